@@ -28,15 +28,13 @@ interface Reply {
 /** Fetches and verifies a model's files, all from one commit, and returns that commit. */
 export async function downloadModel(download: Download): Promise<string> {
   const { id, revision, folder } = download;
-  const first = await downloadFile(download, CONFIG);
-  if (!first) {
+  const commit = await downloadFile(download, CONFIG);
+  if (!commit) {
     throw new PdmrError(
       'DOWNLOAD_FAILED',
       `The hub has no model ${id} at revision ${revision}. Check the name, or give a folder as ./PATH.`,
     );
   }
-  const commit = isCommit(revision) ? revision : first.commit;
-  if (!commit || !isCommit(commit)) throw new Error('the server named no commit');
 
   const pinned = { ...download, revision: commit };
   const require = async (file: string): Promise<void> => {
@@ -52,18 +50,20 @@ export async function downloadModel(download: Download): Promise<string> {
   return commit;
 }
 
-/** Resolves to `undefined` where the hub has no such file. */
-async function downloadFile(download: Download, file: string): Promise<Reply | undefined> {
+/** Resolves to the file's commit, or to `undefined` where the hub has no such file. */
+async function downloadFile(download: Download, file: string): Promise<string | undefined> {
   const { id, revision, folder, report, signal } = download;
   const endpoint = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/$/, '');
-  const url = new URL(`${endpoint}/${id}/resolve/${encodeURIComponent(revision)}/${file}`);
+  const urlAt = (ref: string): URL => new URL(`${endpoint}/${id}/resolve/${encodeURIComponent(ref)}/${file}`);
 
   const stallSeconds = Number(process.env.HF_HUB_DOWNLOAD_TIMEOUT) || DEFAULT_STALL_SECONDS;
   const stop = new AbortController();
   const stall = setTimeout(() => stop.abort(new Error(`no data for ${stallSeconds} s`)), stallSeconds * 1000);
   try {
-    const reply = await request(url, signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
-    const { status, body, headers } = reply.response;
+    const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
+    // Some mirrors give the commit and the checksum only in reply to HEAD.
+    const head = await request('HEAD', urlAt(revision), either);
+    const { status } = head.response;
     if (status === 404) return undefined;
     if (status === 401 || status === 403) {
       throw new PdmrError(
@@ -71,15 +71,21 @@ async function downloadFile(download: Download, file: string): Promise<Reply | u
         `The hub refused the model ${id} (HTTP ${status}). Check the name; a private or gated model needs HF_TOKEN.`,
       );
     }
-    if (status !== 200 || !body) throw new Error(`HTTP ${status} for ${file}`);
+    if (status !== 200) throw new Error(`HTTP ${status} for ${file}`);
+    const commit = isCommit(revision) ? revision : head.commit;
+    if (!commit || !isCommit(commit)) throw new Error('the server named no commit');
+
+    stall.refresh();
+    const { response } = await request('GET', urlAt(commit), either);
+    if (response.status !== 200) throw new Error(`HTTP ${response.status} for ${file}`);
 
     const path = join(folder, file);
-    const totalBytes = Number(headers.get('content-length'));
+    const totalBytes = Number(response.headers.get('content-length'));
     let bytes = 0;
     let reportedAt = 0;
     const output = await open(path, 'wx');
     try {
-      for await (const chunk of body as AsyncIterable<Uint8Array>) {
+      for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
         await output.appendFile(chunk);
         stall.refresh();
         bytes += chunk.length;
@@ -91,9 +97,9 @@ async function downloadFile(download: Download, file: string): Promise<Reply | u
     } finally {
       await output.close();
     }
-    await verify(path, file, reply.etag);
+    await verify(path, file, head.etag);
     report?.({ type: 'download', model: id, file, bytes, totalBytes: bytes });
-    return reply;
+    return commit;
   } finally {
     clearTimeout(stall);
     stop.abort(); // Frees the connection of a reply whose body was not read.
@@ -101,7 +107,7 @@ async function downloadFile(download: Download, file: string): Promise<Reply | u
 }
 
 /** Follows redirects by hand, since the hub puts the commit and the checksum on the redirect. */
-async function request(start: URL, signal: AbortSignal): Promise<Reply> {
+async function request(method: 'HEAD' | 'GET', start: URL, signal: AbortSignal): Promise<Reply> {
   let url = start;
   let commit: string | null = null;
   let linkedEtag: string | null = null;
@@ -113,7 +119,7 @@ async function request(start: URL, signal: AbortSignal): Promise<Reply> {
       if (!/^[!-~]+$/.test(token)) throw new Error('HF_TOKEN holds characters that no token has');
       headers.set('authorization', `Bearer ${token}`);
     }
-    const response = await fetch(url, { headers, signal, redirect: 'manual' });
+    const response = await fetch(url, { method, headers, signal, redirect: 'manual' });
     commit ??= response.headers.get('x-repo-commit');
     linkedEtag ??= response.headers.get('x-linked-etag');
     const location = response.headers.get('location');
