@@ -27,6 +27,8 @@ export interface OptionSpec<Value = Json> {
   integer?: boolean;
   /** False for an option that cannot change the plugin's output, so changing it redoes nothing. */
   affectsOutput?: boolean;
+  /** Says what is wrong with a value of the right type, as in `must be a URL`. Nothing is stored if it does. */
+  problem?(value: Value): string | undefined;
 }
 
 export interface Plugin<Options = Record<string, Json>> {
@@ -43,6 +45,8 @@ export interface Plugin<Options = Record<string, Json>> {
   /** Its output takes money or hours to make, so the engine asks before discarding it. */
   costly?: boolean;
   options?: { [Name in keyof Options]: OptionSpec<Options[Name]> };
+  /** Sums up what else its output depends on, such as a file's content. A change invalidates stored results. */
+  inputsDigest?(options: Options): string;
   /** Taps the hooks of its kind. It runs only if the settings pick this plugin, and should load nothing. */
   apply(hooks: Hooks, options: Options, context: PluginContext): void;
 }
