@@ -16,6 +16,8 @@ export interface TrieNode {
 
 /** The identifiers that the model was trained on. */
 export interface Trie {
+  /** The most separate subtrees that any one document has: 1 where a document's identifiers share a prefix. */
+  readonly mostRoutes: number;
   node(id: number): TrieNode;
   /** The leaves of a document's identifiers. Empty for a document that the model does not know. */
   leavesOf(document: number): readonly number[];
