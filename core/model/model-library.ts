@@ -1,0 +1,98 @@
+import { readFile } from 'node:fs/promises';
+import type { CrossEncoder, Embedder, Models } from '../contracts/plugin.js';
+import type { Device } from '../runtime/device.js';
+import type { Graph, Runnable } from '../runtime/program.js';
+import type { Precision } from '../runtime/tensors.js';
+import { readBertConfig, readBertWeights, type BertJob } from './bert/config.js';
+import { TextEncoder } from './bert/text-encoder.js';
+import { cachedGraphs } from './graph-cache.js';
+import type { ModelFiles } from './hub/index.js';
+import { parametersOf } from './pretrained.js';
+import { readT5Config, readT5Weights } from './t5/config.js';
+import { T5Generator } from './t5/generator.js';
+import { Tokenizer } from './tokenizer.js';
+
+/** The pretrained models that plugins use. Each is loaded once, on first use. */
+export class ModelLibrary implements Models {
+  private readonly loading = new Map<string, Promise<unknown>>();
+  private readonly closers: (() => Promise<void>)[] = [];
+
+  constructor(
+    private readonly resolve: (name: string) => Promise<ModelFiles>,
+    private readonly device: Device,
+    private readonly precision: Precision = device.prefersInt8 ? 'int8' : 'float32',
+  ) {}
+
+  embedder(name: string): Promise<Embedder> {
+    return this.bert(name, 'embed');
+  }
+
+  crossEncoder(name: string): Promise<CrossEncoder> {
+    return this.bert(name, 'classify');
+  }
+
+  generator(name: string): Promise<T5Generator> {
+    return this.once('generate', name, async (files, tokenizer) => {
+      const config = await readT5Config(files);
+      const run = await this.load('generate', files, async () => {
+        const [{ traceInference }, { Weights }] = await Promise.all([
+          import('./t5/inference-graphs.js'),
+          import('./weights.js'),
+        ]);
+        const weights = new Weights(parametersOf(await readT5Weights(files), name), this.precision);
+        return traceInference(config, weights, { softmax: 'vocabulary', edgeVectors: false });
+      });
+      return new T5Generator(config, tokenizer, run);
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.loading.values());
+    this.loading.clear();
+    await Promise.all(this.closers.splice(0).map((close) => close()));
+  }
+
+  private bert(name: string, job: BertJob): Promise<TextEncoder> {
+    return this.once(job, name, async (files, tokenizer) => {
+      const config = await readBertConfig(files);
+      const run = await this.load(job, files, async () => {
+        const [{ bertProgram }, { Weights }, { trace }] = await Promise.all([
+          import('./bert/bert.js'),
+          import('./weights.js'),
+          import('../runtime/tracing/trace.js'),
+        ]);
+        const weights = new Weights(parametersOf(await readBertWeights(files), name), this.precision);
+        return { bert: await trace(bertProgram(config, weights, job)) };
+      });
+      return new TextEncoder(config, tokenizer, run.bert);
+    });
+  }
+
+  private async load<Name extends string>(
+    job: string,
+    files: ModelFiles,
+    build: () => Promise<Record<Name, Graph>>,
+  ): Promise<Record<Name, Runnable>> {
+    const { run, close } = await this.device.load(
+      await cachedGraphs(`${files.revision}-${job}-${this.precision}`, build),
+    );
+    this.closers.push(close);
+    return run;
+  }
+
+  private once<Model>(
+    job: string,
+    name: string,
+    create: (files: ModelFiles, tokenizer: Tokenizer) => Promise<Model>,
+  ): Promise<Model> {
+    const key = `${job} ${name}`;
+    if (!this.loading.has(key)) {
+      const loaded = this.resolve(name).then(async (files) =>
+        create(files, new Tokenizer(await readFile(files.tokenizer, 'utf8'))),
+      );
+      this.loading.set(key, loaded);
+      loaded.catch(() => this.loading.delete(key));
+    }
+    return this.loading.get(key) as Promise<Model>;
+  }
+}

@@ -1,0 +1,81 @@
+import { logSumExp, sub, withLastAxis } from '../../runtime/ops.js';
+import { floatInput, type Graph, type InputSpec, type Program, type Tensors } from '../../runtime/program.js';
+import { mapValues } from '../../runtime/tensors.js';
+import { trace } from '../../runtime/tracing/trace.js';
+import type { KeysAndValues } from '../attention.js';
+import type { Weights } from '../weights.js';
+import { OUTPUT_MATRIX, type T5Config } from './config.js';
+import { choiceLogits, headInputs, type HeadSettings } from './heads.js';
+import { tokenRowInputs, tokenRows } from './inputs.js';
+import type { T5Part } from './session.js';
+import { T5 } from './t5.js';
+
+function flatten<Value>(name: string, layers: { keys: Value; values: Value }[]): Record<string, Value> {
+  return Object.fromEntries(
+    layers.flatMap(({ keys, values }, layer) => [
+      [`${name}.${layer}.keys`, keys],
+      [`${name}.${layer}.values`, values],
+    ]),
+  );
+}
+
+export function inferencePrograms(
+  config: T5Config,
+  weights: Weights,
+  head: HeadSettings,
+): Record<T5Part, Program> {
+  const t5 = new T5(config, weights);
+  const layers = [...Array(config.decoderLayers).keys()];
+  const cacheInputs = (name: string): Record<string, InputSpec> => {
+    const spec = floatInput(1, config.heads, name, config.headWidth);
+    return flatten(
+      name,
+      layers.map(() => ({ keys: spec, values: spec })),
+    );
+  };
+  const cache = (name: string, inputs: Tensors): KeysAndValues[] =>
+    layers.map((layer) => ({
+      keys: inputs[`${name}.${layer}.keys`],
+      values: inputs[`${name}.${layer}.values`],
+    }));
+
+  return {
+    encoder: {
+      inputs: tokenRowInputs('encoder', 1, 'length', 'length'),
+      run: (inputs) => flatten('memory', t5.encode(tokenRows('encoder', inputs))),
+    },
+    decoder: {
+      inputs: {
+        ...cacheInputs('memory'),
+        ...cacheInputs('past'),
+        ...tokenRowInputs('decoder', 1, 'steps', 'past+steps'),
+        memoryMask: floatInput(),
+      },
+      run: (inputs) => {
+        const result = t5.decode(
+          tokenRows('decoder', inputs),
+          cache('memory', inputs),
+          inputs.memoryMask,
+          cache('past', inputs),
+        );
+        return { hidden: result.hidden, ...flatten('past', result.cache) };
+      },
+    },
+    head: {
+      inputs: { hidden: floatInput('steps', config.width), ...headInputs(head, config.width, ['steps']) },
+      run: (inputs) => {
+        const { logits, mask } = choiceLogits(inputs.hidden, weights, OUTPUT_MATRIX, inputs);
+        return { logProbs: sub(logits, withLastAxis(logSumExp(logits, mask))) };
+      },
+    },
+  };
+}
+
+export async function traceInference(
+  config: T5Config,
+  weights: Weights,
+  head: HeadSettings,
+): Promise<Record<T5Part, Graph>> {
+  const graphs = mapValues(inferencePrograms(config, weights, head), trace);
+  return { encoder: await graphs.encoder, decoder: await graphs.decoder, head: await graphs.head };
+}

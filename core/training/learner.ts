@@ -1,0 +1,174 @@
+import type { Loss } from '../contracts/loss.js';
+import { PdmrError } from '../errors.js';
+import { ADAM, OPTIMIZERS } from '../model/optimizers.js';
+import type { StoredTensor } from '../model/safetensors.js';
+import { EMBEDDINGS } from '../model/t5/config.js';
+import { createRandom } from '../random.js';
+import type { Runnable, Workspace } from '../runtime/program.js';
+import { addPrefix, integers, mapValues, RESIDENT, scalar, underPrefix, zeros } from '../runtime/tensors.js';
+import type { Feeds, FloatTensor, Precision } from '../runtime/tensors.js';
+import { EdgeColumns } from '../trie/edge-columns.js';
+import type { IdentifierTrie } from '../trie/trie.js';
+import { toTree, type Example, type TreeExample } from './example.js';
+import { gradientProgram } from './gradient-program.js';
+import { microBatches, pack } from './packing.js';
+import { SparseRows, type RowParts } from './sparse-rows.js';
+import {
+  EDGE_VECTORS,
+  GRADIENT,
+  ROW_GRADIENT,
+  WEIGHT,
+  type SparseTable,
+  type TrainedShapes,
+} from './step-names.js';
+import { denseTrainables, hasSparseEmbeddings, type Recipe } from './trainables.js';
+import { denseUpdateProgram, rowUpdateProgram, slotShapes } from './update-program.js';
+
+/** Trained tensors and the optimizer's statistics, as a checkpoint holds them. */
+export type LearnerState = Record<string, StoredTensor>;
+
+export interface LearnerOptions {
+  recipe: Recipe;
+  trie: IdentifierTrie;
+  loss: Loss;
+  workspace: Workspace;
+  /** Of the frozen weights. */
+  precision: Precision;
+  seed: number;
+  saved?: LearnerState;
+}
+
+interface GatheredRows {
+  table: SparseTable;
+  ids: number[];
+  parts: RowParts;
+  gradient: FloatTensor;
+}
+
+export function diverged(what: string): PdmrError {
+  const message = `Training stopped because ${what} is not finite; the last good checkpoint is kept. Lower the learning rates, or check the loss plugin.`;
+  return new PdmrError('TRAINING_DIVERGED', message);
+}
+
+export function sparseTables(recipe: Recipe, saved: LearnerState): Record<SparseTable, SparseRows> {
+  const table = (name: SparseTable, initial?: FloatTensor): SparseRows =>
+    new SparseRows(recipe.config.width, underPrefix(`${name}/`, saved), initial);
+  return {
+    [EMBEDDINGS]: table(EMBEDDINGS, recipe.parameters(EMBEDDINGS)),
+    [EDGE_VECTORS]: table(EDGE_VECTORS),
+  };
+}
+
+/** Takes optimizer steps on batches of examples. */
+export class Learner {
+  readonly tables: Record<SparseTable, SparseRows>;
+  private updates: number;
+
+  private constructor(
+    private readonly options: LearnerOptions,
+    private readonly trained: TrainedShapes,
+    private readonly run: Record<'gradients' | 'updateDense' | 'updateRows', Runnable>,
+  ) {
+    this.tables = sparseTables(options.recipe, options.saved ?? {});
+    this.updates = options.saved?.updates?.data[0] ?? 0;
+  }
+
+  static async create(options: LearnerOptions): Promise<Learner> {
+    const { recipe, workspace, saved = {} } = options;
+    const initial = denseTrainables(recipe, createRandom(options.seed));
+    const trained: TrainedShapes = { dense: mapValues(initial, ({ shape }) => shape), sparse: [] };
+    if (hasSparseEmbeddings(recipe)) trained.sparse.push(EMBEDDINGS);
+    if (recipe.model.edgeVectors) trained.sparse.push(EDGE_VECTORS);
+
+    const blank = mapValues({ ...addPrefix(GRADIENT, trained.dense), ...slotShapes(recipe, trained) }, zeros);
+    for (const [name, fresh] of Object.entries({ ...addPrefix(WEIGHT, initial), ...blank })) {
+      await workspace.write({ [name]: (saved[name.slice(RESIDENT.length)] as FloatTensor) ?? fresh });
+    }
+    return new Learner(options, trained, {
+      gradients: await workspace.compile(gradientProgram(recipe, trained, options.loss, options.precision)),
+      updateDense: await workspace.compile(denseUpdateProgram(recipe, trained)),
+      updateRows: await workspace.compile(rowUpdateProgram(recipe.config.width)),
+    });
+  }
+
+  /** `schedule` multiplies every learning rate. Returns the batch's mean loss before the step. */
+  async step(batch: Example[], schedule: number): Promise<{ loss: number; gradientNorm: number }> {
+    const { recipe, trie } = this.options;
+    const { config, model, training } = recipe;
+    const columns = new EdgeColumns(trie);
+    const examples = batch.map((example) =>
+      toTree(example, { trie, model, startToken: config.startToken, columns }),
+    );
+    const gathered = this.trained.sparse.map((table) => this.gather(table, examples, columns));
+    const loss = await this.accumulateGradients(examples, columns, gathered);
+    if (!Number.isFinite(loss)) throw diverged('the loss');
+
+    const step = ++this.updates;
+    const rateOf = (rate: number, scalars: Record<string, number>): Feeds =>
+      mapValues({ ...scalars, rate: rate * schedule }, scalar);
+    const updated = await this.run.updateDense(
+      rateOf(training.learningRate, OPTIMIZERS[training.optimizer].scalars(step)),
+    );
+    const [gradientNorm] = updated.gradientNorm.data;
+    if (!Number.isFinite(gradientNorm)) throw diverged('a gradient');
+    for (const { table, ids, parts, gradient } of gathered) {
+      const rate = table === EMBEDDINGS ? training.embeddingLearningRate! : training.edgeLearningRate;
+      this.tables[table].scatter(
+        ids,
+        (await this.run.updateRows({ ...parts, gradient, ...rateOf(rate, ADAM.scalars(step)) })) as RowParts,
+      );
+    }
+    return { loss, gradientNorm };
+  }
+
+  async state(): Promise<LearnerState> {
+    const { recipe, workspace } = this.options;
+    const names = Object.keys({
+      ...addPrefix(WEIGHT, this.trained.dense),
+      ...slotShapes(recipe, this.trained),
+    });
+    const state: LearnerState = { updates: integers([this.updates]) };
+    for (const name of names) Object.assign(state, underPrefix(RESIDENT, await workspace.read([name])));
+    for (const table of this.trained.sparse)
+      Object.assign(state, addPrefix(`${table}/`, this.tables[table].save()));
+    for (const { data } of Object.values(state)) {
+      for (let i = 0; i < data.length; i++) if (!Number.isFinite(data[i])) throw diverged('a weight');
+    }
+    return state;
+  }
+
+  private gather(table: SparseTable, examples: TreeExample[], columns: EdgeColumns): GatheredRows {
+    const ids =
+      table === EMBEDDINGS
+        ? [...new Set(examples.flatMap(({ query, tree }) => [...query, ...tree.tokens]))]
+        : columns.children.map((child) => this.options.trie.node(child).edgeId);
+    const parts = this.tables[table].gather(ids);
+    return { table, ids, parts, gradient: zeros(parts.value.shape) };
+  }
+
+  private async accumulateGradients(
+    examples: TreeExample[],
+    columns: EdgeColumns,
+    gathered: GatheredRows[],
+  ): Promise<number> {
+    const { config, model, training } = this.options.recipe;
+    const usedTokens = gathered.find(({ table }) => table === EMBEDDINGS)?.ids;
+    const rowOfToken = new Map(usedTokens?.map((token, row) => [token, row]));
+    const renumber = usedTokens && ((token: number): number => rowOfToken.get(token) ?? 0);
+    const shared: Feeds = { ...columns.feeds(), share: scalar(1 / examples.length) };
+    for (const { table, parts } of gathered) shared[table] = parts.value;
+
+    let loss = 0;
+    const width = model.softmax === 'children' ? columns.children.length : config.vocabulary;
+    for (const [index, part] of microBatches(examples, training.microBatchTokens).entries()) {
+      const feeds = { ...shared, ...pack(part, config, width, renumber), carry: scalar(index === 0 ? 0 : 1) };
+      const outputs = await this.run.gradients(feeds);
+      loss += outputs.loss.data[0];
+      for (const { table, gradient } of gathered) {
+        const { data } = outputs[ROW_GRADIENT + table];
+        for (let i = 0; i < data.length; i++) gradient.data[i] += data[i];
+      }
+    }
+    return loss;
+  }
+}
