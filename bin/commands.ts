@@ -1,0 +1,34 @@
+import { Check } from './commands/check.js';
+import { Eval } from './commands/eval.js';
+import { Export } from './commands/export.js';
+import { Index } from './commands/index-sources.js';
+import { PluginsCreate } from './commands/plugins/create.js';
+import { PluginsInstall } from './commands/plugins/install.js';
+import { PluginsLink } from './commands/plugins/link.js';
+import { PluginsList } from './commands/plugins/list.js';
+import { PluginsTest } from './commands/plugins/test.js';
+import { PluginsUninstall } from './commands/plugins/uninstall.js';
+import { Query } from './commands/query.js';
+import { Remove } from './commands/remove.js';
+import { Show } from './commands/show.js';
+import { Status } from './commands/status.js';
+import { Train } from './commands/train.js';
+
+/** oclif loads all of these on every run, so they import heavy libraries only when they need them. */
+export const commands = {
+  index: Index,
+  remove: Remove,
+  train: Train,
+  query: Query,
+  eval: Eval,
+  show: Show,
+  status: Status,
+  check: Check,
+  export: Export,
+  'plugins:create': PluginsCreate,
+  'plugins:test': PluginsTest,
+  'plugins:install': PluginsInstall,
+  'plugins:link': PluginsLink,
+  'plugins:uninstall': PluginsUninstall,
+  'plugins:list': PluginsList,
+};
