@@ -19,21 +19,10 @@ export interface Pair {
 /** A bare `id` comes last, because beside any of the others it numbers the row. */
 const DOCUMENT_NAMES = [
   ...['document_id', 'docid', 'corpus_id', 'passage_id', 'pid', 'document', 'doc', 'documents', 'doc_ids'],
-  ...[
-    'document_ids',
-    'relevant',
-    'positive',
-    'clicked_url',
-    'clicked',
-    ...URL_NAMES,
-    'page',
-    'path',
-    '_id',
-    'id',
-  ],
+  ...['document_ids', 'clicked_url', ...URL_NAMES, 'page', 'path', '_id', 'id'],
 ];
 const COUNT_NAMES = ['count', 'clicks', 'click_count', 'frequency'];
-const GRADE_NAMES = ['relevance', 'grade', 'rel', 'score', 'label'];
+const GRADE_NAMES = ['relevance', 'relevant', 'grade', 'rel', 'label', 'clicked', 'score'];
 
 const SHAPE: RecordShape = {
   required: [...QUERY_NAMES, 'text'],
@@ -56,11 +45,14 @@ function parseCount(value: unknown, origin: string): number {
   // `1.000` is one or a thousand, depending on who wrote it, so it matches neither form.
   if (/^\d{1,15}(?:[.,]00?)?$/.test(text)) return parseInt(text, 10);
   if (/^\d{1,3}(?:[,'\s]\d{3}){1,4}$/.test(text)) return Number(text.replace(/\D/g, ''));
+  if (/^\d(?:\.\d+)?e\+?\d+$/i.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
   throw badInput(origin, `the count is ${quoted(value)}. Write a whole number in plain digits.`);
 }
 
 function parseGrade(value: unknown, origin: string): number {
-  const grade = isBlank(value) ? 1 : Number(value);
+  if (isBlank(value) || /^(?:true|yes)$/i.test(String(value))) return 1;
+  if (/^(?:false|no)$/i.test(String(value))) return 0;
+  const grade = Number(value);
   if (Number.isFinite(grade)) return grade;
   throw badInput(origin, `the relevance is ${quoted(value)}. Write a number, with 0 for not relevant.`);
 }
@@ -92,7 +84,7 @@ export async function* readPairs(path: string): AsyncGenerator<Pair> {
       count: parseCount(valueOf(COUNT_NAMES), origin),
       grade: parseGrade(valueOf(GRADE_NAMES), origin),
     };
-    for (const document of documentsOf(record, find)) {
+    for (const document of new Set(documentsOf(record, find))) {
       if (pair.query && document && pair.count > 0) yield { ...pair, document };
     }
   }

@@ -25,7 +25,13 @@ export const QUERY_ID_NAMES = ['query_id', 'qid', 'question_id', 'example_id', '
 const SHAPE: RecordShape = {
   required: [...QUERY_NAMES, 'text', 'title'],
   optional: [...QUERY_ID_NAMES, '_id', 'id'],
-  headerless: (cells) => [undefined, ['query'], ['id', 'query']][cells.length],
+  headerless: (cells, delimiter) => {
+    if (cells.length === 1) return ['query'];
+    // A comma may as well be part of the query.
+    return cells.length === 2 && (delimiter === '\t' || /^\S*\d$/.test(cells[0]))
+      ? ['id', 'query']
+      : undefined;
+  },
   mismatch: 'it has no column of queries; name one "query"',
 };
 

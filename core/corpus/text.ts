@@ -100,9 +100,10 @@ export async function* readText(path: string): AsyncGenerator<string> {
     if (isFirst) rejectBinary(path, text);
     held = text.endsWith('\r') ? '\r' : '';
     if (held) text = text.slice(0, -1);
-    // Crawled text holds stray carriage returns, so one ends a line only in a file whose first line ends so.
-    const firstBreak = lineBreak ? undefined : /\r?\n|\r/.exec(text)?.[0];
-    if (firstBreak) lineBreak = firstBreak === '\r' ? /\r\n?/g : /\r\n/g;
+    // Crawled text holds stray carriage returns, so one ends a line only where most lines end so.
+    if (!lineBreak && /[\r\n]/.test(text)) {
+      lineBreak = text.split(/\r(?!\n)/).length > text.split('\n').length ? /\r\n?/g : /\r\n/g;
+    }
     yield lineBreak ? text.replace(lineBreak, '\n') : text;
   }
   decode?.();

@@ -20,9 +20,10 @@ export function recordFormatOf(path: string): RecordFormat | undefined {
 /** Streams a file's records. One with an unknown extension is read as a table. */
 export async function* readRecords(path: string, shape: RecordShape): AsyncGenerator<FileRecord> {
   const format = recordFormatOf(path);
-  if (format === 'jsonl') yield* (await import('./json.js')).readJsonLines(path);
-  else if (format === 'json') yield* (await import('./json.js')).readJson(path, shape);
-  else yield* (await import('./table.js')).readTable(path, shape);
+  if (format === 'jsonl' || format === 'json') {
+    const { isJsonArray, readJson, readJsonLines } = await import('./json.js');
+    yield* format === 'json' || (await isJsonArray(path)) ? readJson(path, shape) : readJsonLines(path);
+  } else yield* (await import('./table.js')).readTable(path, shape);
 }
 
 export async function firstOf<Item>(items: AsyncIterable<Item>): Promise<Item | undefined> {

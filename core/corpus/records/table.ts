@@ -37,7 +37,9 @@ function findLayout(path: string, head: Head, shape: RecordShape): Layout | unde
   let singleColumn: Layout | undefined;
   const afterData = new Set<string>();
   for (const [index, text] of lines.entries()) {
-    for (const delimiter of DELIMITERS.filter((candidate) => text.includes(candidate))) {
+    // Between tabs lies prose, where "mind, body, soul" would pass for a header.
+    const candidates = text.trim().includes('\t') ? ['\t'] : DELIMITERS.filter((mark) => text.includes(mark));
+    for (const delimiter of candidates) {
       const columns = splitRow(text, delimiter).map((cell) => cell.trim());
       const names = columns.filter(Boolean).map(canonical);
       if (names.length < 2) continue;
@@ -57,11 +59,21 @@ function findLayout(path: string, head: Head, shape: RecordShape): Layout | unde
       };
     }
   }
-  if (singleColumn) return singleColumn;
+  return singleColumn ?? findHeaderlessLayout(path, head, shape);
+}
+
+function findHeaderlessLayout(path: string, head: Head, shape: RecordShape): Layout | undefined {
   const firstRow = head.text.trimStart().split('\n', 1)[0];
+  const candidates = extensionOf(path) === 'csv' ? DELIMITERS : ['\t'];
   const delimiter =
-    extensionOf(path) === 'csv' ? (DELIMITERS.find((d) => firstRow.includes(d)) ?? ',') : '\t';
+    candidates.find((candidate) => firstRow.includes(candidate)) ??
+    /^\w*\d([,;|])\S/.exec(firstRow)?.[1] ??
+    '\t';
   const cells = delimiter === '\t' ? firstRow.split('\t') : splitRow(firstRow, delimiter);
+  while (cells.length > 2 && cells.at(-1) === '' && !shape.headerless?.(cells, delimiter)) cells.pop();
+  const otherNames = new Set(shape.optional.map(canonical));
+  // A header that lacks a column must not pass for data.
+  if (cells.some((cell) => otherNames.has(canonical(cell)))) return undefined;
   const columns = shape.headerless?.(cells, delimiter);
   return columns && { delimiter, columns, headerLine: 0 };
 }
@@ -69,7 +81,7 @@ function findLayout(path: string, head: Head, shape: RecordShape): Layout | unde
 /** Spreadsheets and DPR quote their tab-separated cells; most other programs leave quotes as they are. */
 function usesQuoting({ delimiter, headerLine }: Layout, head: Head): boolean {
   if (delimiter !== '\t') return true;
-  if (headerLine === 0) return false;
+  if (headerLine === 0 && !/^\s*"[^\t\n]*"\t"/.test(head.text)) return false;
   try {
     parseAll(head.text, { delimiter, relax_column_count: true });
     return true;
