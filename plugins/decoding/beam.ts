@@ -1,5 +1,6 @@
 import type { DecodingRequest, TriePosition } from '../../core/contracts/decoding.js';
 import type { Plugin } from '../../core/contracts/plugin.js';
+import { builtIn } from '../built-in.js';
 import { aggregated, byScore, ROOT, scored } from './ranking.js';
 
 /** A prefix and its joint log-probability. `next` lists the tokens that may follow; none after a whole identifier. */
@@ -65,11 +66,9 @@ async function search(width: number, request: DecodingRequest): Promise<Hypothes
 }
 
 export function beam(): Plugin<{ width: number }> {
-  return {
+  return builtIn({
     name: 'beam',
     kind: 'decoding',
-    version: '1.0.0',
-    apiVersion: 1,
     outputVersion: 1,
     description:
       "The paper's constrained beam search. One document's identifiers can crowd others out of it.",
@@ -89,5 +88,5 @@ export function beam(): Plugin<{ width: number }> {
         return documents.sort(byScore).slice(0, request.k);
       });
     },
-  };
+  });
 }

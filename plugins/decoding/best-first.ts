@@ -1,5 +1,6 @@
 import type { DecodedDocument, DecodingRequest } from '../../core/contracts/decoding.js';
 import type { Plugin } from '../../core/contracts/plugin.js';
+import { builtIn } from '../built-in.js';
 import { PathScores } from './path-scores.js';
 import { byScore, ROOT, scored } from './ranking.js';
 
@@ -68,11 +69,9 @@ function bestGuided(cap: number, { candidates, guideScores }: DecodingRequest): 
 }
 
 export function bestFirst(): Plugin<{ maxCandidates: number }> {
-  return {
+  return builtIn({
     name: 'best-first',
     kind: 'decoding',
-    version: '1.0.0',
-    apiVersion: 1,
     outputVersion: 1,
     description: 'Guided best-first search. It returns k distinct documents whenever k exist.',
     options: {
@@ -92,5 +91,5 @@ export function bestFirst(): Plugin<{ maxCandidates: number }> {
         return rankPool(bestGuided(cap, request), scores, request);
       });
     },
-  };
+  });
 }

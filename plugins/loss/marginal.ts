@@ -1,12 +1,11 @@
 import type { Plugin } from '../../core/contracts/plugin.js';
+import { builtIn } from '../built-in.js';
 import { MAX_TARGETS, otherIdentifiers } from './other-identifiers.js';
 
 export function marginal(): Plugin<{ maxTargets: number }> {
-  return {
+  return builtIn({
     name: 'marginal',
     kind: 'loss',
-    version: '1.0.0',
-    apiVersion: 1,
     outputVersion: 1,
     description: "The negative log of the summed probability of a document's identifiers.",
     options: { maxTargets: MAX_TARGETS },
@@ -20,5 +19,5 @@ export function marginal(): Plugin<{ maxTargets: number }> {
         compute: ({ logProbs, mask }, ops) => ops.neg(ops.logSumExp(logProbs, mask)),
       }));
     },
-  };
+  });
 }

@@ -1,13 +1,12 @@
 import type { Plugin } from '../../core/contracts/plugin.js';
+import { builtIn } from '../built-in.js';
 import { MAX_TARGETS, otherIdentifiers } from './other-identifiers.js';
 import { weightedLikelihood } from './weighted-likelihood.js';
 
 export function multiTarget(): Plugin<{ primaryWeight: number; maxTargets: number }> {
-  return {
+  return builtIn({
     name: 'multi-target',
     kind: 'loss',
-    version: '1.0.0',
-    apiVersion: 1,
     outputVersion: 1,
     description: "The weighted negative log-likelihood of all of a document's identifiers.",
     options: {
@@ -31,5 +30,5 @@ export function multiTarget(): Plugin<{ primaryWeight: number; maxTargets: numbe
         compute: weightedLikelihood,
       }));
     },
-  };
+  });
 }

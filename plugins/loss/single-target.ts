@@ -1,12 +1,11 @@
 import type { Plugin } from '../../core/contracts/plugin.js';
+import { builtIn } from '../built-in.js';
 import { weightedLikelihood } from './weighted-likelihood.js';
 
-export function singleTarget(): Plugin {
-  return {
+export function singleTarget(): Plugin<Record<string, never>> {
+  return builtIn({
     name: 'single-target',
     kind: 'loss',
-    version: '1.0.0',
-    apiVersion: 1,
     outputVersion: 1,
     description: "The negative log-likelihood of the primary passage's identifier.",
     apply(hooks) {
@@ -15,5 +14,5 @@ export function singleTarget(): Plugin {
         compute: weightedLikelihood,
       }));
     },
-  };
+  });
 }
