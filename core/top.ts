@@ -1,5 +1,10 @@
-/** The indices of the `count` highest values, highest first, and the earlier first among equals. For small counts. */
+const LARGEST_FOR_INSERTION = 128;
+
+/** The indices of the `count` highest values, highest first, and the earlier first among equals. */
 export function topIndices(values: ArrayLike<number>, count: number): number[] {
+  if (count > LARGEST_FOR_INSERTION) {
+    return [...Array(values.length).keys()].sort((a, b) => values[b] - values[a]).slice(0, count);
+  }
   const top: number[] = [];
   for (let index = 0; index < values.length; index++) {
     if (top.length === count && !(values[index] > values[top[count - 1]])) continue;

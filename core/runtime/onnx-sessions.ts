@@ -1,4 +1,5 @@
 import ort from 'onnxruntime-node';
+import { int8Saturates } from './int8-check.js';
 import { OUTPUT_PREFIX, type Graph } from './program.js';
 import { mapValues, RESIDENT, type Feeds, type FloatTensor, type Outputs } from './tensors.js';
 
@@ -34,15 +35,11 @@ export class OnnxSessions {
       // Shapes differ from run to run, so a planned layout would never be used twice.
       enableMemPattern: false,
       logSeverityLevel: 4,
-      ...(process.env.PROF
-        ? { enableProfiling: true, profileFilePrefix: process.env.PROF + this.sessions.length }
-        : {}),
       extra: {
         session: {
           // Each session has its own threads, and those of an idle one would spin on the next one's cores.
           force_spinning_stop: '1',
-          // Keeps int8 products from saturating on x64 processors without VNNI.
-          x64quantprecision: '1',
+          x64quantprecision: int8Saturates() ? '1' : '0',
         },
       },
     });
@@ -73,7 +70,6 @@ export class OnnxSessions {
   }
 
   async close(): Promise<void> {
-    if (process.env.PROF) this.sessions.forEach((session) => session.endProfiling());
     await Promise.all(this.sessions.splice(0).map((session) => session.release()));
   }
 }

@@ -13,6 +13,7 @@ function isPrime(candidate: number): boolean {
  */
 export class DynamicShapes {
   private readonly lengths = new Map<string, { prime: number; input: string; axis: number }>();
+  private readonly sums = new Set<number>();
   /** Above the prime factors of every common layer width and vocabulary size. */
   private lastPrime = 30_000;
 
@@ -21,8 +22,11 @@ export class DynamicShapes {
   traced(input: string, shape: InputSpec['shape']): number[] {
     return shape.map((length, axis) => {
       if (typeof length === 'number') return length;
-      if (length.includes('+'))
-        return length.split('+').reduce((sum, term) => sum + this.lengths.get(term)!.prime, 0);
+      if (length.includes('+')) {
+        const total = length.split('+').reduce((sum, term) => sum + this.lengths.get(term)!.prime, 0);
+        this.sums.add(total);
+        return total;
+      }
       if (!this.lengths.has(length)) {
         do this.lastPrime++;
         while (!isPrime(this.lastPrime));
@@ -30,6 +34,11 @@ export class DynamicShapes {
       }
       return this.lengths.get(length)!.prime;
     });
+  }
+
+  /** A traced shape as a graph states it, with one name for each length that varies. */
+  named(shape: readonly number[]): InputSpec['shape'] {
+    return shape.map((length) => (this.varies(length) || this.sums.has(length) ? `length${length}` : length));
   }
 
   /** A graph value that holds the run-time form of a traced shape. */

@@ -31,20 +31,30 @@ function encodeAttribute(name: string, value: Attributes[string]): proto.onnx.IA
   return { name, type: FLOAT, f: value.float };
 }
 
+function valueInfo(name: string, { shape, dtype }: InputSpec): proto.onnx.IValueInfoProto {
+  const dim = shape.map((length) =>
+    typeof length === 'string' ? { dimParam: length } : { dimValue: length },
+  );
+  return { name, type: { tensorType: { elemType: ONNX_TYPE[dtype], shape: { dim } } } };
+}
+
 /** Collects ONNX nodes. Equal nodes are made once, and those that no output needs are dropped. */
 export class GraphBuilder {
   private readonly nodes = new Map<string, proto.onnx.INodeProto>();
   private readonly constants = new Map<string, Constant>();
   private readonly inputs: proto.onnx.IValueInfoProto[] = [];
+  private readonly described = new Map<string, proto.onnx.IValueInfoProto>();
   private readonly known = new Map<string, string>();
 
   constructor(private readonly namespace: string) {}
 
-  input(name: string, { shape, dtype }: InputSpec): void {
-    const dim = shape.map((length) =>
-      typeof length === 'string' ? { dimParam: length } : { dimValue: length },
-    );
-    this.inputs.push({ name, type: { tensorType: { elemType: ONNX_TYPE[dtype], shape: { dim } } } });
+  input(name: string, spec: InputSpec): void {
+    this.inputs.push(valueInfo(name, spec));
+  }
+
+  /** With every shape stated, ONNX Runtime reuses buffers, and plans in a second what else takes ten. */
+  describe(name: string, spec: InputSpec): void {
+    if (this.nodes.has(name)) this.described.set(name, valueInfo(name, spec));
   }
 
   /** `operator` may start with a domain, as in `com.microsoft:FastGelu`. */
@@ -110,6 +120,7 @@ export class GraphBuilder {
       name: this.namespace,
       node: [...[...this.nodes].filter(([name]) => used.has(name)).map(([, node]) => node), ...exits],
       initializer,
+      valueInfo: [...this.described.values()].filter(({ name }) => used.has(name!)),
       input: this.inputs.filter(({ name }) => used.has(name!)),
       output: exits.map(({ output }) => ({
         name: output[0],

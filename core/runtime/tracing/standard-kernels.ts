@@ -52,6 +52,7 @@ export const STANDARD_KERNELS: Record<string, Kernel> = {
   Multiply: binary('Mul'),
   RealDiv: binary('Div'),
   Maximum: binary('Max'),
+  Pow: binary('Pow'),
   Neg: unary('Neg'),
   Exp: unary('Exp'),
   Log: unary('Log'),

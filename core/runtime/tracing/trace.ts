@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import type { Graph, Program } from '../program.js';
+import type { Graph, InputSpec, Program } from '../program.js';
 import { mapValues } from '../tensors.js';
 import { DynamicShapes } from './dynamic-shapes.js';
 import { FUSED_KERNELS } from './fused-kernels.js';
@@ -46,6 +46,10 @@ for (const [kernelName, kernel] of Object.entries({ ...STANDARD_KERNELS, ...FUSE
     kernelFunc: ({ inputs, attrs }) => {
       const traced = mapValues(inputs as Record<string, tf.TensorInfo>, tracedOf);
       const { value, shape, dtype = 'float32' } = kernel(recording!, traced, attrs);
+      recording!.graph.describe(value, {
+        shape: recording!.shapes.named(shape),
+        dtype: dtype as InputSpec['dtype'],
+      });
       return { dataId: { value }, shape, dtype };
     },
   });
@@ -78,8 +82,8 @@ export function trace(program: Program, name = 'graph'): Promise<Graph> {
     onBackend(BACKEND, () =>
       tf.tidy(() => {
         const inputs = mapValues(program.inputs, (spec, input) => {
-          graph.input(input, spec);
           const shape = shapes.traced(input, spec.shape);
+          graph.input(input, { ...spec, shape: shapes.named(shape) });
           return tf.engine().makeTensorFromTensorInfo({ dataId: { value: input }, shape, dtype: spec.dtype });
         });
         outputs = mapValues(program.run(inputs), (tensor) => tracedOf(tensor).value);
