@@ -94,6 +94,8 @@ export interface SearchOptions extends Abortable {
   /** Reorder the first results with a cross-encoder. */
   rerank?: boolean;
   explain?: boolean;
+  /** For search as you type: the last word matches as a prefix, unless something follows it. */
+  prefix?: boolean;
 }
 
 export interface PassageView {

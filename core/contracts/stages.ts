@@ -83,4 +83,6 @@ export interface Guide {
 export interface GuideQueryOptions {
   /** False while weights are fitted, when held-back labels must count for nothing. */
   useHeldBackLabels: boolean;
+  /** The query is still being typed, so its last word may be unfinished. */
+  prefix?: boolean;
 }
