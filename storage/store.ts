@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from './connection.js';
@@ -115,6 +116,19 @@ export class Store {
   /** A lock that dies with its process. A second ingest waits; a second trainer gets `INDEX_BUSY`. */
   lock(name: LockName, options: LockOptions = {}): Promise<Lock> {
     return acquireLock(this.folder, name, options);
+  }
+
+  /** Takes back the folder of an index that was begun and never committed to. It needs the ingest lock. */
+  removeIfUnused(): void {
+    if (this.lastCommit() > 0 || fs.existsSync(join(this.folder, layout.SPOOL))) return;
+    // Renamed first, so that a waiting process sees a whole index or none.
+    const discarded = `${this.folder}.${randomUUID()}`;
+    try {
+      fs.renameSync(this.folder, discarded);
+    } catch {
+      return;
+    }
+    layout.remove(discarded);
   }
 
   private assertExists(): void {
