@@ -18,6 +18,11 @@ export function scorePassages(query: string, passages: readonly Passage[]): numb
   return scoreTexts(query, passages.map(termsOf));
 }
 
+export function bestPassageFor(query: string, passages: readonly Passage[]): number {
+  const scores = scorePassages(query, passages);
+  return scores.reduce((best, score, passage) => (score > scores[best] ? passage : best), 0);
+}
+
 export function bestPassage(): AnyPlugin {
   return builtIn({
     name: 'best-passage',
@@ -25,10 +30,9 @@ export function bestPassage(): AnyPlugin {
     outputVersion: 1,
     description: 'The passage with the best BM25 score is primary; the earliest wins a tie.',
     apply(hooks) {
-      hooks.alignment.tap('best-passage', ({ query, document }) => {
-        const scores = scorePassages(query, document.passages);
-        return [scores.reduce((best, score, passage) => (score > scores[best] ? passage : best), 0)];
-      });
+      hooks.alignment.tap('best-passage', ({ query, document }) => [
+        bestPassageFor(query, document.passages),
+      ]);
     },
   });
 }

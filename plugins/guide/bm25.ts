@@ -1,9 +1,16 @@
 import type { Plugin } from '../../core/contracts/plugin.js';
-import type { GuideDocument, GuideEntry, GuideIndex, GuideScores } from '../../core/contracts/stages.js';
+import type {
+  GuideDocument,
+  GuideEntry,
+  GuideIndex,
+  GuideQueryOptions,
+  GuideScores,
+} from '../../core/contracts/stages.js';
 import { builtIn } from '../built-in.js';
 import { inverseFrequency, saturation } from '../text/bm25.js';
 import { headingOf } from '../text/passages.js';
-import { countTerms } from '../text/terms.js';
+import { countTerms, stemOf } from '../text/terms.js';
+import { addTermLists, completionsOf, unfinishedWord } from './completions.js';
 import { weightOption } from './options.js';
 
 // A posting holds a term's count in each field, then (passage, count) pairs.
@@ -34,6 +41,7 @@ function indexDocument({ title, text, labels, passages }: GuideDocument): GuideE
       else values.push(slot - FIELDS, count);
     }
   });
+  addTermLists(postings);
   return { row: new Uint8Array(row.buffer), postings };
 }
 
@@ -99,33 +107,82 @@ function addTerm(scores: Float32Array, within: Collection, matches: number[], re
   }
 }
 
-function score(query: string, index: GuideIndex, statistics: Statistics, useHeldBack: boolean): GuideScores {
+interface Matches {
+  inDocuments: number[];
+  inPassages: number[];
+}
+
+function findTerm(
+  term: string,
+  index: GuideIndex,
+  { firstPassage }: Statistics,
+  useHeldBack: boolean,
+): Matches {
+  const inDocuments: number[] = [];
+  const inPassages: number[] = [];
+  index.forEachPosting(term, (document, values) => {
+    const inTitle = values[TITLE];
+    const count = inTitle + values[TEXT] + values[LABELS] + (useHeldBack ? values[HELD_BACK] : 0);
+    if (count > 0) inDocuments.push(document, count);
+    const first = firstPassage[document];
+    if (inTitle === 0) {
+      for (let i = FIELDS; i < values.length; i += 2) inPassages.push(first + values[i], values[i + 1]);
+      return;
+    }
+    // The title counts as a part of every passage.
+    for (let p = first, i = FIELDS; p < firstPassage[document + 1]; p++) {
+      const isListed = i < values.length && first + values[i] === p;
+      inPassages.push(p, inTitle + (isListed ? values[i + 1] : 0));
+      if (isListed) i += 2;
+    }
+  });
+  return { inDocuments, inPassages };
+}
+
+/** The matches of several terms as those of one, so that a rare completion counts for no more than a common one. */
+function pool(all: Matches[]): Matches {
+  const merge = (lists: number[][]): number[] => {
+    const counts = new Map<number, number>();
+    for (const list of lists) {
+      for (let i = 0; i < list.length; i += 2) counts.set(list[i], (counts.get(list[i]) ?? 0) + list[i + 1]);
+    }
+    const pairs: number[] = [];
+    counts.forEach((count, member) => pairs.push(member, count));
+    return pairs;
+  };
+  return {
+    inDocuments: merge(all.map(({ inDocuments }) => inDocuments)),
+    inPassages: merge(all.map(({ inPassages }) => inPassages)),
+  };
+}
+
+function score(
+  query: string,
+  index: GuideIndex,
+  statistics: Statistics,
+  options: GuideQueryOptions,
+): GuideScores {
   const { firstPassage, passages } = statistics;
-  const documents = useHeldBack ? statistics.documentsWithHeldBack : statistics.documents;
+  const documents = options.useHeldBackLabels ? statistics.documentsWithHeldBack : statistics.documents;
   const documentScores = new Float32Array(index.size);
   const passageScores = new Float32Array(passages.count);
-  for (const [term, repeats] of countTerms(query).counts) {
-    const inDocuments: number[] = [];
-    const inPassages: number[] = [];
-    index.forEachPosting(term, (document, values) => {
-      const inTitle = values[TITLE];
-      const count = inTitle + values[TEXT] + values[LABELS] + (useHeldBack ? values[HELD_BACK] : 0);
-      if (count > 0) inDocuments.push(document, count);
-      const first = firstPassage[document];
-      if (inTitle === 0) {
-        for (let i = FIELDS; i < values.length; i += 2) inPassages.push(first + values[i], values[i + 1]);
-        return;
-      }
-      // The title counts as a part of every passage.
-      for (let p = first, i = FIELDS; p < firstPassage[document + 1]; p++) {
-        const isListed = i < values.length && first + values[i] === p;
-        inPassages.push(p, inTitle + (isListed ? values[i + 1] : 0));
-        if (isListed) i += 2;
-      }
-    });
+  const find = (term: string): Matches => findTerm(term, index, statistics, options.useHeldBackLabels);
+  const add = ({ inDocuments, inPassages }: Matches, repeats: number): void => {
     addTerm(documentScores, documents, inDocuments, repeats);
     addTerm(passageScores, passages, inPassages, repeats);
+  };
+
+  const { counts } = countTerms(query);
+  const unfinished = options.prefix ? unfinishedWord(query) : undefined;
+  if (unfinished !== undefined) {
+    // A word that is whole as it stands keeps half its weight, so `car` ranks cars above carpets.
+    const term = stemOf(unfinished);
+    const isWhole = counts.has(term) && find(term).inDocuments.length > 0;
+    if (isWhole) counts.set(term, counts.get(term)! - 0.5);
+    add(pool([...completionsOf(unfinished, index)].map(find)), isWhole ? 0.5 : 1);
   }
+  for (const [term, repeats] of counts) add(find(term), repeats);
+
   for (let d = 0; d < documentScores.length; d++) {
     let best = 0;
     for (let p = firstPassage[d]; p < firstPassage[d + 1]; p++) best = Math.max(best, passageScores[p]);
@@ -152,11 +209,11 @@ export function bm25(): Plugin<{ weight: number }> {
         weakBelow: 1e-9,
         usesLabels: true,
         index: async (documents) => documents.map(indexDocument),
-        async score(query, index, { useHeldBackLabels }) {
+        async score(query, index, options) {
           const rows = index.rows();
           const statistics = statisticsByRows.get(rows) ?? gatherStatistics(rows, index.size);
           statisticsByRows.set(rows, statistics);
-          return score(query, index, statistics, useHeldBackLabels);
+          return score(query, index, statistics, options);
         },
       }));
     },

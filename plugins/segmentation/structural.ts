@@ -9,7 +9,7 @@ interface Sizes {
   maxWords: number;
 }
 
-const TITLE_WORDS = 8;
+export const TITLE_WORDS = 8;
 
 function wordsIn(units: Unit[]): number {
   return units.reduce((sum, { words }) => sum + words, 0);
@@ -51,7 +51,7 @@ function* evenRuns(section: Unit[], { minWords, maxWords }: Sizes): Generator<Un
 
 function toPassage(document: Document, run: Unit[]): Passage {
   const firstBody = run.findIndex(({ isHeading }) => !isHeading);
-  const { heading } = run[Math.max(firstBody, 0)];
+  const { heading } = run[Math.max(firstBody - 1, 0)];
   // Headings stay in the text unless a title holds them.
   const inTitles =
     firstBody > 0 && run.slice(0, firstBody - 1).every((unit) => unit.heading === document.title);
@@ -59,6 +59,11 @@ function toPassage(document: Document, run: Unit[]): Passage {
   const { end } = run[run.length - 1];
   const text = document.text.slice(start, end);
   return { title: heading || leadingText(text, TITLE_WORDS), text, start, end };
+}
+
+/** The one passage of a document that has no text. */
+export function blankPassage(document: Document): Passage {
+  return { title: leadingText(document.title, TITLE_WORDS), text: '', start: 0, end: 0 };
 }
 
 export function segmentByStructure(document: Document, sizes: Sizes): Passage[] {
@@ -72,8 +77,7 @@ export function segmentByStructure(document: Document, sizes: Sizes): Passage[] 
       else runs.push(run);
     }
   }
-  if (runs.length === 0)
-    return [{ title: leadingText(document.title, TITLE_WORDS), text: '', start: 0, end: 0 }];
+  if (runs.length === 0) return [blankPassage(document)];
   return runs.map((run) => toPassage(document, run));
 }
 

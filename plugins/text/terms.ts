@@ -38,7 +38,7 @@ function cjkWords(run: string): string[] {
     .concat(pairs);
 }
 
-function foldedWords(text: string): string[] {
+export function foldedWords(text: string): string[] {
   if (!NON_ASCII.test(text)) return text.toLowerCase().replace(CLITIC, '').match(ASCII_WORD) ?? [];
   // Going through upper case folds ß to ss.
   const lower = text.normalize('NFKD').toUpperCase().toLowerCase();
