@@ -115,7 +115,7 @@ async function fetchInto(
 function downloadFailure(id: string, error: unknown): PdmrError {
   const { cause, path, syscall } = error as NodeJS.ErrnoException;
   // `fetch` says only "fetch failed", and gives the reason as the cause.
-  const reason = (cause && messageOf(cause)) || messageOf(error);
+  const reason = messageOf(cause ?? error) || messageOf(error);
   const remedy =
     path || syscall
       ? `Make room in ${cacheRoot()}, or set HF_HOME to a writable folder`
