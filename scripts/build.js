@@ -27,7 +27,7 @@ function install() {
   const flags = ['--ignore-scripts', '--include=dev', '--no-save', '--no-global', '--no-dry-run'];
   const env = { ...process.env };
   delete env.npm_config_prefix;
-  run('npm', ['install', ...flags], { env, shell: process.platform === 'win32' });
+  run('npm', ['install', '--loglevel=error', ...flags], { env, shell: process.platform === 'win32' });
 }
 
 function readJson(path) {
