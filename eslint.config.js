@@ -64,6 +64,7 @@ export default defineConfig(
     // Tests hand over malformed values on purpose, and chai asserts with property reads.
     rules: { '@typescript-eslint/no-explicit-any': 'off', '@typescript-eslint/no-unused-expressions': 'off' },
   },
+  { files: ['bin/serve/page/**'], languageOptions: { globals: globals.browser } },
   forbid(['bin/**/*.ts'], DATABASE, BACK_END, {
     regex: '^(\\.\\./)+(core|plugins|storage)/',
     message: 'The commands use only what index.ts exports.',

@@ -1,7 +1,9 @@
 import { Check } from './commands/check.js';
+import { Completion } from './commands/completion.js';
 import { Eval } from './commands/eval.js';
 import { Export } from './commands/export.js';
 import { Index } from './commands/index-sources.js';
+import { Mcp } from './commands/mcp.js';
 import { PluginsCreate } from './commands/plugins/create.js';
 import { PluginsInstall } from './commands/plugins/install.js';
 import { PluginsLink } from './commands/plugins/link.js';
@@ -10,6 +12,7 @@ import { PluginsTest } from './commands/plugins/test.js';
 import { PluginsUninstall } from './commands/plugins/uninstall.js';
 import { Query } from './commands/query.js';
 import { Remove } from './commands/remove.js';
+import { Serve } from './commands/serve.js';
 import { Show } from './commands/show.js';
 import { Status } from './commands/status.js';
 import { Train } from './commands/train.js';
@@ -25,6 +28,9 @@ export const commands = {
   status: Status,
   check: Check,
   export: Export,
+  serve: Serve,
+  mcp: Mcp,
+  completion: Completion,
   'plugins:create': PluginsCreate,
   'plugins:test': PluginsTest,
   'plugins:install': PluginsInstall,
