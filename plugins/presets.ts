@@ -26,9 +26,9 @@ const DEFAULT: Settings = {
   },
   training: {
     optimizer: 'adam',
-    learningRate: 2e-3,
+    learningRate: 6e-3,
     embeddingLearningRate: 1,
-    edgeLearningRate: 0.012,
+    edgeLearningRate: 0.02,
     batchSize: 64,
     microBatchTokens: 2048,
     warmupShare: 0.1,

@@ -19,7 +19,7 @@ function withSortedKeys(_key: string, value: unknown): unknown {
     : value;
 }
 
-function digest(...parts: unknown[]): string {
+export function digest(...parts: unknown[]): string {
   return createHash('sha256').update(JSON.stringify(parts, withSortedKeys)).digest('hex').slice(0, 16);
 }
 
@@ -66,7 +66,8 @@ export function lazyFingerprints(
     get model() {
       const { softmax, branchTokensOnly, edgeVectors, adapterRank, lowerCaseQueries } = settings.model;
       const shape = { softmax, branchTokensOnly, edgeVectors, adapterRank, lowerCaseQueries };
-      return digest(fingerprints.identifier, settings.backbone, shape);
+      const hasSparseEmbeddings = settings.training.embeddingLearningRate !== null;
+      return digest(fingerprints.identifier, settings.backbone, shape, hasSparseEmbeddings);
     },
   };
   return fingerprints;

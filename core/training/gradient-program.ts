@@ -75,7 +75,10 @@ export function gradientProgram(
       ...inputs,
       ...trainables,
     });
-    const losses = loss.compute(lossInputs(logits, mask, inputs, training.labelSmoothing), lossOps) as Tensor;
+    const losses = loss.compute(
+      lossInputs(mask ? add(logits, inputs.edgeOffsets) : logits, mask, inputs, training.labelSmoothing),
+      lossOps,
+    ) as Tensor;
     return mul(sumLast(losses), inputs.share);
   };
 
@@ -88,6 +91,7 @@ export function gradientProgram(
       ...(trained.sparse.includes(EMBEDDINGS)
         ? { [EMBEDDINGS]: floatInput('usedTokens', config.width) }
         : {}),
+      ...(model.softmax === 'children' ? { edgeOffsets: floatInput('edges') } : {}),
       targetWeights: floatInput('examples', 'targets'),
       targetMask: floatInput('examples', 'targets'),
       choiceMask: floatInput(...perChoice),

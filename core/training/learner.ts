@@ -4,6 +4,7 @@ import { ADAM, OPTIMIZERS } from '../model/optimizers.js';
 import type { StoredTensor } from '../model/safetensors.js';
 import { EMBEDDINGS } from '../model/t5/config.js';
 import { createRandom } from '../random.js';
+import { isOutOfMemory } from '../runtime/out-of-memory.js';
 import type { Runnable, Workspace } from '../runtime/program.js';
 import { addPrefix, integers, mapValues, RESIDENT, scalar, underPrefix, zeros } from '../runtime/tensors.js';
 import type { Feeds, FloatTensor, Precision } from '../runtime/tensors.js';
@@ -36,6 +37,8 @@ export interface LearnerOptions {
   precision: Precision;
   seed: number;
   saved?: LearnerState;
+  /** By node: added in training to the logit of the edge that leads there. */
+  offsets?: Float32Array;
 }
 
 interface GatheredRows {
@@ -63,6 +66,7 @@ export function sparseTables(recipe: Recipe, saved: LearnerState): Record<Sparse
 export class Learner {
   readonly tables: Record<SparseTable, SparseRows>;
   private updates: number;
+  private microBatchTokens: number;
 
   private constructor(
     private readonly options: LearnerOptions,
@@ -71,6 +75,7 @@ export class Learner {
   ) {
     this.tables = sparseTables(options.recipe, options.saved ?? {});
     this.updates = options.saved?.updates?.data[0] ?? 0;
+    this.microBatchTokens = options.recipe.training.microBatchTokens;
   }
 
   static async create(options: LearnerOptions): Promise<Learner> {
@@ -100,7 +105,7 @@ export class Learner {
       toTree(example, { trie, model, startToken: config.startToken, columns }),
     );
     const gathered = this.trained.sparse.map((table) => this.gather(table, examples, columns));
-    const loss = await this.accumulateGradients(examples, columns, gathered);
+    const loss = await this.accumulateWithinMemory(examples, columns, gathered);
     if (!Number.isFinite(loss)) throw diverged('the loss');
 
     const step = ++this.updates;
@@ -146,21 +151,42 @@ export class Learner {
     return { table, ids, parts, gradient: zeros(parts.value.shape) };
   }
 
-  private async accumulateGradients(
+  /** Halves the micro-batch until it fits the device, and keeps that size for later steps. */
+  private async accumulateWithinMemory(
     examples: TreeExample[],
     columns: EdgeColumns,
     gathered: GatheredRows[],
   ): Promise<number> {
-    const { config, model, training } = this.options.recipe;
+    for (;;) {
+      const parts = microBatches(examples, this.microBatchTokens);
+      try {
+        return await this.accumulateGradients(parts, columns, gathered);
+      } catch (error) {
+        if (!isOutOfMemory(error) || parts.length === examples.length) throw error;
+        const tokens = examples.reduce((sum, { query, tree }) => sum + query.length + tree.size, 0);
+        this.microBatchTokens = Math.ceil(Math.min(this.microBatchTokens, tokens) / 2);
+        for (const { gradient } of gathered) gradient.data.fill(0);
+      }
+    }
+  }
+
+  private async accumulateGradients(
+    batches: TreeExample[][],
+    columns: EdgeColumns,
+    gathered: GatheredRows[],
+  ): Promise<number> {
+    const { config, model } = this.options.recipe;
     const usedTokens = gathered.find(({ table }) => table === EMBEDDINGS)?.ids;
     const rowOfToken = new Map(usedTokens?.map((token, row) => [token, row]));
     const renumber = usedTokens && ((token: number): number => rowOfToken.get(token) ?? 0);
-    const shared: Feeds = { ...columns.feeds(), share: scalar(1 / examples.length) };
+    const offsets = Float32Array.from(columns.children, (child) => this.options.offsets?.[child] ?? 0);
+    const edgeOffsets = { data: offsets, shape: [offsets.length] };
+    const shared: Feeds = { ...columns.feeds(), edgeOffsets, share: scalar(1 / batches.flat().length) };
     for (const { table, parts } of gathered) shared[table] = parts.value;
 
     let loss = 0;
     const width = model.softmax === 'children' ? columns.children.length : config.vocabulary;
-    for (const [index, part] of microBatches(examples, training.microBatchTokens).entries()) {
+    for (const [index, part] of batches.entries()) {
       const feeds = { ...shared, ...pack(part, config, width, renumber), carry: scalar(index === 0 ? 0 : 1) };
       const outputs = await this.run.gradients(feeds);
       loss += outputs.loss.data[0];

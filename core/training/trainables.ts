@@ -14,7 +14,8 @@ export interface Recipe {
   training: TrainingSettings;
 }
 
-const LAYER_MATRIX = /\.(q|k|v|o|wi|wi_0|wi_1|wo)\.weight$/;
+/** Each sub-layer's last matrix. Adapting the others too makes a step half again as slow, for about the same result. */
+const ADAPTED_MATRIX = /\.(o|wo)\.weight$/;
 
 export function hasSparseEmbeddings({ training }: Recipe): boolean {
   return training.embeddingLearningRate !== null;
@@ -35,7 +36,7 @@ export function denseTrainables(recipe: Recipe, random: Random): Record<string, 
       if (tables.includes(name)) trainables[name] = weight;
     } else if (recipe.model.adapterRank === 0) {
       trainables[name] = weight;
-    } else if (LAYER_MATRIX.test(name)) {
+    } else if (ADAPTED_MATRIX.test(name)) {
       Object.assign(trainables, createAdapter(name, weight.shape, recipe.model.adapterRank, random));
     }
   }

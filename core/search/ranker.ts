@@ -1,0 +1,157 @@
+import type { DecodedDocument } from '../contracts/decoding.js';
+import type { Ranking } from '../contracts/engine.js';
+import type { GuideQueryOptions, GuideScores } from '../contracts/stages.js';
+import type { CorpusView } from '../indexing/corpus.js';
+import type { Pipeline } from '../plugin-host/pipeline.js';
+import { topIndices } from '../top.js';
+import type { RankingWeights } from '../training/checkpoint.js';
+import type { IdentifierTrie } from '../trie/trie.js';
+import { coverageOf, currentTrie } from './coverage.js';
+import type { QueryScorer } from './query-scorer.js';
+import type { TrainedModel } from './trained-model.js';
+
+export interface SearchContext {
+  view: CorpusView;
+  pipeline: Pipeline;
+  model?: TrainedModel;
+}
+
+export interface RankRequest {
+  ranking: Ranking;
+  k: number;
+  /** Every document, if absent. */
+  candidates?: readonly number[];
+  decoding?: string;
+}
+
+export interface WeightedGuide {
+  name: string;
+  weight: number;
+  weakBelow: number;
+  scores: GuideScores;
+}
+
+/** Untrained documents borrow from at least this many trained ones, whatever k is. */
+const FEWEST_LENDERS = 10;
+
+const byScore = (a: DecodedDocument, b: DecodedDocument): number => b.score - a.score;
+
+/** The fitted weights, unless they were fitted for other guides or on nothing. */
+export function rankingWeights(pipeline: Pipeline, fitted?: RankingWeights): RankingWeights {
+  const guides = Object.fromEntries(pipeline.guides.map(({ name, guide }) => [name, guide.weight]));
+  if (fitted?.fittedOn && `${Object.keys(fitted.guides)}` === `${Object.keys(guides)}`) return fitted;
+  return { guides, model: pipeline.settings.search.modelWeight, fittedOn: 0 };
+}
+
+/** Ranks documents for one query in one commit. Guides and the model's encoder each run at most once. */
+export class Ranker {
+  readonly weights: RankingWeights;
+  private guided: Promise<WeightedGuide[]> | undefined;
+  private decoding: Promise<{ trie: IdentifierTrie; scorer: QueryScorer }> | undefined;
+
+  constructor(
+    readonly context: SearchContext,
+    private readonly query: string,
+    private readonly guideOptions: GuideQueryOptions = { useHeldBackLabels: true },
+  ) {
+    this.weights = rankingWeights(context.pipeline, context.model?.checkpoint.weights);
+  }
+
+  guides(): Promise<WeightedGuide[]> {
+    const { view, pipeline } = this.context;
+    return (this.guided ??= Promise.all(
+      pipeline.guides.map(async ({ name, guide }) => ({
+        name,
+        weight: this.weights.guides[name],
+        weakBelow: guide.weakBelow,
+        scores: await guide.score(this.query, view.guideIndex(name), this.guideOptions),
+      })),
+    ));
+  }
+
+  model(): Promise<{ trie: IdentifierTrie; scorer: QueryScorer }> {
+    const { view, model } = this.context;
+    const trie = currentTrie(view, model!);
+    return (this.decoding ??= model!.scorer(trie, this.query).then((scorer) => ({ trie, scorer })));
+  }
+
+  /** `both` is whichever of the two exist. */
+  async rank(request: RankRequest): Promise<DecodedDocument[]> {
+    const { view, pipeline, model } = this.context;
+    const usesGuides = request.ranking !== 'model' && pipeline.guides.length > 0;
+    const guideScores = usesGuides ? await this.guideTotals() : undefined;
+    if (request.ranking === 'guides' || !model) {
+      return bestGuided(
+        request.candidates ?? Array.from(view.catalog, ({ number }) => number),
+        guideScores!,
+        request.k,
+      );
+    }
+
+    const coverage = coverageOf(view, model);
+    const known = request.candidates?.filter((document) => !coverage.unknown.has(document)) ?? coverage.known;
+    const unknown = request.candidates?.filter((document) => coverage.unknown.has(document)) ?? [
+      ...coverage.unknown,
+    ];
+    const k = guideScores && unknown.length > 0 ? Math.max(request.k, FEWEST_LENDERS) : request.k;
+    const decoded = await this.decode(known, k, guideScores, request.decoding);
+    if (guideScores) {
+      const borrowers = bestGuided(unknown, guideScores, request.k).map((own) =>
+        this.borrow(own, decoded, guideScores),
+      );
+      return [...decoded, ...borrowers].sort(byScore).slice(0, request.k);
+    }
+    // The model has no opinion of these, so they come after all that it has ranked.
+    const last = (decoded.at(-1)?.score ?? 0) - 1;
+    return [
+      ...decoded,
+      ...unknown.slice(0, k - decoded.length).map((document) => ({ document, score: last })),
+    ];
+  }
+
+  private async guideTotals(): Promise<Float32Array> {
+    const totals = new Float32Array(this.context.view.catalog.size);
+    for (const { weight, scores } of await this.guides()) {
+      for (let document = 0; document < totals.length; document++)
+        totals[document] += weight * scores.documents[document];
+    }
+    return totals;
+  }
+
+  private async decode(
+    candidates: readonly number[],
+    k: number,
+    guideScores?: Float32Array,
+    decoding?: string,
+  ): Promise<DecodedDocument[]> {
+    if (candidates.length === 0) return [];
+    const { pipeline } = this.context;
+    const { trie, scorer } = await this.model();
+    const { normalised, scoreChildren, scoreTokens } = scorer;
+    const modelWeight = guideScores ? this.weights.model : 1;
+    const { aggregate } = pipeline.settings.search;
+    return pipeline.decode(
+      { trie, k, aggregate, candidates, guideScores, modelWeight, normalised, scoreChildren, scoreTokens },
+      decoding,
+    );
+  }
+
+  /** An untrained document takes the log-probability of the trained one that the guides rate most alike. */
+  private borrow(
+    own: DecodedDocument,
+    lenders: DecodedDocument[],
+    guideScores: Float32Array,
+  ): DecodedDocument {
+    const [nearest] = topIndices(
+      lenders.map(({ document }) => -Math.abs(guideScores[document] - own.score)),
+      1,
+    );
+    const logProb = lenders[nearest]?.logProb;
+    return logProb === undefined ? own : { ...own, logProb, score: own.score + this.weights.model * logProb };
+  }
+}
+
+function bestGuided(candidates: readonly number[], guideScores: Float32Array, k: number): DecodedDocument[] {
+  const scores = candidates.map((document) => guideScores[document]);
+  return topIndices(scores, k).map((index) => ({ document: candidates[index], score: scores[index] }));
+}

@@ -1,0 +1,108 @@
+import type { Ranking, SearchOptions, SearchResult } from '../contracts/engine.js';
+import type { Models } from '../contracts/plugin.js';
+import { PdmrError, throwIfAborted } from '../errors.js';
+import type { Corpus, CorpusView } from '../indexing/corpus.js';
+import type { Pipeline } from '../plugin-host/pipeline.js';
+import { trainingOf } from '../training/checkpoint.js';
+import { toHits } from './hits.js';
+import type { ModelSlot } from './model-slot.js';
+import { Ranker, type SearchContext } from './ranker.js';
+import { rerank, RERANKED } from './rerank.js';
+import { checkQuery, checkSearchOptions } from './validate.js';
+
+export interface SearcherParts {
+  corpus: Corpus;
+  slot: ModelSlot;
+  models: Models;
+  pipelineOf(view: CorpusView): Pipeline;
+}
+
+export function canRank(ranking: Ranking, { pipeline, model }: SearchContext): boolean {
+  const has = { guides: pipeline.guides.length > 0, model: model !== undefined };
+  return ranking === 'both' ? has.guides || has.model : has[ranking];
+}
+
+export function cannotRank(ranking: Ranking): PdmrError {
+  return ranking === 'guides'
+    ? new PdmrError(
+        'BAD_USAGE',
+        'This index has no guides. Use --ranking model, or add guides to its settings.',
+      )
+    : new PdmrError('NO_MODEL', 'This index has no trained model yet. Run "pdmr-engine train".');
+}
+
+async function answer(
+  query: string,
+  context: SearchContext,
+  options: SearchOptions & { k: number },
+): Promise<Omit<SearchResult, 'ms'>> {
+  const { k, ranking = 'both', filter, decoding, explain, prefix } = options;
+  if (!canRank(ranking, context)) throw cannotRank(ranking);
+  const ranker = new Ranker(context, query, { useHeldBackLabels: true, prefix });
+  const candidates = filter && context.view.matching(filter);
+  const ranked = await ranker.rank({ ranking, k, candidates, decoding });
+  const guides = await ranker.guides();
+  const isMatch = ({ document }: { document: number }): boolean =>
+    guides.some(({ scores, weakBelow }) => scores.documents[document] >= weakBelow);
+  return {
+    results: await toHits(ranked, ranker, { ranking, explain }),
+    weak: guides.length > 0 && !ranked.some(isMatch),
+  };
+}
+
+/** Answers queries from the latest commit and checkpoint, whichever process made them. */
+export class Searcher {
+  private readonly prepared = new WeakSet<Pipeline>();
+
+  constructor(private readonly parts: SearcherParts) {}
+
+  async search(query: string, options: SearchOptions = {}): Promise<SearchResult> {
+    const [result] = await this.searchMany([query], options);
+    return result;
+  }
+
+  async searchMany(queries: string[], options: SearchOptions = {}): Promise<SearchResult[]> {
+    queries.forEach(checkQuery);
+    checkSearchOptions(options);
+    const { k = 10 } = options;
+    const results: SearchResult[] = [];
+    for (const query of queries) {
+      throwIfAborted(options.signal);
+      const started = performance.now();
+      const asked = { ...options, k: options.rerank ? Math.max(k, RERANKED) : k };
+      const [result, { reranker }] = await this.read(
+        options.ranking !== 'guides',
+        async (context) =>
+          [await answer(query.toWellFormed(), context, asked), context.pipeline.settings.search] as const,
+      );
+      if (options.rerank)
+        result.results = (
+          await rerank(query, result.results, await this.parts.models.crossEncoder(reranker))
+        ).slice(0, k);
+      results.push({ ...result, ms: performance.now() - started });
+    }
+    return results;
+  }
+
+  /** Runs `use` on one commit. Models load between reads, so that nobody waits for the index meanwhile. */
+  async read<Result>(needsModel: boolean, use: (context: SearchContext) => Promise<Result>): Promise<Result> {
+    const { corpus, slot, pipelineOf } = this.parts;
+    for (;;) {
+      const outcome = await corpus.read(async (view) => {
+        const pipeline = pipelineOf(view);
+        const checkpoint = needsModel ? trainingOf(view.store.manifest)?.serving : undefined;
+        const held = checkpoint && slot.take(checkpoint);
+        try {
+          if (!this.prepared.has(pipeline) || (held && !held.model))
+            return { pipeline, loading: held?.ready };
+          return { result: await use({ view, pipeline, model: held?.model }) };
+        } finally {
+          void held?.release();
+        }
+      });
+      if (!outcome.pipeline) return outcome.result;
+      await Promise.all([outcome.loading, ...outcome.pipeline.guides.map(({ guide }) => guide.prepare?.())]);
+      this.prepared.add(outcome.pipeline);
+    }
+  }
+}

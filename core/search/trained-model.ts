@@ -1,0 +1,71 @@
+import type { Files, RowReader, View } from '../../storage/index.js';
+import { TrieReader } from '../../storage/trie.js';
+import { decodeGraphs } from '../model/graph-bundle.js';
+import type { T5Part } from '../model/t5/session.js';
+import { Tokenizer } from '../model/tokenizer.js';
+import type { Device, LoadedGraphs } from '../runtime/device.js';
+import type { Checkpoint } from '../training/checkpoint.js';
+import type { IdentifierTrie } from '../trie/trie.js';
+import { decodeEdgeRow } from './edge-rows.js';
+import { QueryScorer } from './query-scorer.js';
+import { queryTokens } from './query-tokens.js';
+
+const CACHED_EDGE_VECTORS = 50_000;
+
+/** A checkpoint, loaded to answer queries. It needs neither the backbone's files nor TensorFlow.js. */
+export class TrainedModel {
+  private readonly reader: TrieReader;
+  private readonly edgeVectors = new Map<number, Float32Array>();
+
+  private constructor(
+    readonly checkpoint: Checkpoint,
+    readonly tokenizer: Tokenizer,
+    private readonly graphs: LoadedGraphs<T5Part>,
+    private readonly edges: RowReader | undefined,
+  ) {
+    this.reader = new TrieReader(checkpoint.trie);
+  }
+
+  /** It takes hold of its files at once, so call it inside the read that named them, and await it outside. */
+  static async load(checkpoint: Checkpoint, files: Files, device: Device): Promise<TrainedModel> {
+    const edges = checkpoint.files.edges && files.openRows(checkpoint.files.edges);
+    try {
+      const [graphs, tokenizer] = await Promise.all([
+        files.read(checkpoint.files.graphs),
+        files.read(checkpoint.files.tokenizer).then((json) => new Tokenizer(json.toString())),
+      ]);
+      return new TrainedModel(checkpoint, tokenizer, await device.load<T5Part>(decodeGraphs(graphs)), edges);
+    } catch (error) {
+      edges?.close();
+      throw error;
+    }
+  }
+
+  trie(view: View): IdentifierTrie {
+    return {
+      mostRoutes: this.checkpoint.trie.mostRoutes,
+      node: (id) => this.reader.node(view, id),
+      leavesOf: (document) => this.reader.leavesOf(view, document),
+    };
+  }
+
+  async scorer(trie: IdentifierTrie, query: string): Promise<QueryScorer> {
+    const { config, model } = this.checkpoint;
+    const [tokens] = await queryTokens([query], { config, model, tokenizer: this.tokenizer });
+    const edgeVector = this.edges && ((node: number): Float32Array => this.edgeVector(node));
+    return QueryScorer.start({ config, model, run: this.graphs.run, edgeVector }, trie, tokens);
+  }
+
+  async close(): Promise<void> {
+    this.edges?.close();
+    await this.graphs.close();
+  }
+
+  private edgeVector(node: number): Float32Array {
+    if (!this.edgeVectors.has(node)) {
+      if (this.edgeVectors.size === CACHED_EDGE_VECTORS) this.edgeVectors.clear();
+      this.edgeVectors.set(node, decodeEdgeRow(this.edges!.read(node)));
+    }
+    return this.edgeVectors.get(node)!;
+  }
+}

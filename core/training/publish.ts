@@ -1,0 +1,82 @@
+import type { Store } from '../../storage/index.js';
+import { removeTriesExcept } from '../../storage/trie.js';
+import type { Workspace } from '../runtime/program.js';
+import { integers } from '../runtime/tensors.js';
+import { rankingWeights } from '../search/ranker.js';
+import { TrainedModel } from '../search/trained-model.js';
+import { ROOT } from '../trie/trie.js';
+import { calibrate } from './calibration.js';
+import {
+  checkpointsOf,
+  filesOf,
+  isFinished,
+  trainingOf,
+  withCheckpoint,
+  type Checkpoint,
+} from './checkpoint.js';
+import { writeCheckpointFiles } from './checkpoint-files.js';
+import type { Course, TrainingContext } from './course.js';
+import { diverged, type LearnerState } from './learner.js';
+import { teachingOf } from './planning.js';
+
+/** Removes the files and tries that the manifest does not name. It needs the training lock. */
+export async function removeUnused(store: Store): Promise<void> {
+  const state = await store.read((view) => trainingOf(view.manifest));
+  await store.files.removeExcept([]);
+  await removeTriesExcept(store, state ? checkpointsOf(state).map(({ trie }) => trie) : []);
+}
+
+/** Loads a checkpoint as a query would, so that one which cannot answer is never published. */
+async function proven(checkpoint: Checkpoint, course: Course, context: TrainingContext): Promise<Checkpoint> {
+  const { store, device } = context;
+  const model = await TrainedModel.load(checkpoint, store.files, device);
+  try {
+    const [logProbs] = await store.read(async (view) =>
+      (await model.scorer(model.trie(view), 'a query')).scoreChildren([ROOT]),
+    );
+    if (!logProbs.every(Number.isFinite)) throw diverged("the model's output");
+    // A finished plan is not taken up again, so its fit runs to the end.
+    const signal = isFinished(checkpoint.plan) ? undefined : context.signal;
+    return { ...checkpoint, ...(await calibrate(model, course.documents, { ...context, signal })) };
+  } finally {
+    await model.close();
+  }
+}
+
+/** Saves the course's progress as the index's latest checkpoint, in one commit. */
+export async function publish(
+  context: TrainingContext,
+  course: Course,
+  workspace: Workspace,
+  state: LearnerState,
+  endsEpoch: boolean,
+): Promise<void> {
+  const { store, pipeline } = context;
+  const { backbone, plan } = course;
+  const files = await writeCheckpointFiles(
+    store.files,
+    { ...course, workspace },
+    { ...state, disturbed: integers([...course.disturbed]) },
+  );
+  const unproven: Checkpoint = {
+    fingerprint: pipeline.fingerprints.model,
+    teaching: teachingOf(pipeline),
+    backbone: { name: backbone.files.name, revision: backbone.files.revision },
+    config: backbone.config,
+    model: backbone.model,
+    commit: course.commit,
+    trie: course.trieRef,
+    files,
+    plan: structuredClone(plan),
+    examples: plan.examplesBefore + plan.step * backbone.training.batchSize,
+    weights: rankingWeights(pipeline),
+    validation: null,
+  };
+  const checkpoint = await proven(unproven, course, context);
+  await store.write((tx) => {
+    const training = withCheckpoint(trainingOf(tx.manifest), checkpoint, endsEpoch);
+    tx.update({ training, files: filesOf(training) });
+  });
+  await removeUnused(store);
+  context.report({ type: 'checkpoint', step: plan.step, finished: isFinished(plan) });
+}

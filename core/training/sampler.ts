@@ -1,0 +1,194 @@
+import type { TrainingSettings } from '../contracts/settings.js';
+import { PdmrError } from '../errors.js';
+import type { Pipeline } from '../plugin-host/pipeline.js';
+import { createRandom, pick, type Random } from '../random.js';
+import { Cycle, deal } from './cycle.js';
+import type { TrainingDocument } from './training-corpus.js';
+
+/** A query and its primary passage. */
+export interface Pair {
+  query: string;
+  owner: TrainingDocument;
+  passage: number;
+}
+
+export interface AlignedLabel {
+  query: string;
+  count: number;
+  owner: TrainingDocument;
+  passages: number[];
+}
+
+export interface SamplerOptions {
+  documents: TrainingDocument[];
+  /** Those that the model has yet to learn, and those whose paths a new branch has changed. */
+  fresh: Set<TrainingDocument>;
+  disturbed: Set<number>;
+  labels: AlignedLabel[];
+  /** Absent where the generator draws a query for every example. */
+  generated?: Map<TrainingDocument, string[][]>;
+  pipeline: Pipeline;
+  seed: number;
+}
+
+/** One way of making an example for a document. `round` counts its earlier turns. */
+interface Source {
+  owner: TrainingDocument;
+  draw(round: number, random: Random): Pair;
+}
+
+/** New documents get at least this share of an update, and the rest replays the old. */
+const FRESH_SHARE = +(process.env.FRESH ?? 0.5);
+/** Without `epochs`, a default plan shows the model each passage this many times. */
+const EXAMPLES_PER_PASSAGE = 24;
+/** With `epochs`, a generator that draws afresh counts as having written this many for each passage. */
+const DRAWS_PER_EPOCH = 8;
+
+const repeated = <Item>(item: Item, times: number): Item[] => new Array<Item>(times).fill(item);
+
+/** A click log's counts raise a pair's weight, but slowly, so that no query takes over. */
+const labelWeight = ({ count }: AlignedLabel): number => 1 + Math.floor(Math.log2(count));
+
+export async function alignLabels(
+  documents: TrainingDocument[],
+  pipeline: Pipeline,
+): Promise<AlignedLabel[]> {
+  const aligned: AlignedLabel[] = [];
+  for (const owner of documents) {
+    for (const { query, count, heldBack } of owner.labels) {
+      if (!heldBack)
+        aligned.push({
+          query,
+          count,
+          owner,
+          passages: await pipeline.align({ query, document: owner.document }),
+        });
+    }
+  }
+  return aligned.filter(({ passages }) => passages.length > 0);
+}
+
+/** The training examples of a plan, by position. The same position always gives the same one. */
+export class Sampler {
+  /** How many examples a plan takes if nothing else sets its length. */
+  readonly defaultExamples: number;
+  private readonly cycles: Record<'fresh' | 'replay' | 'labels', Cycle<Source>>;
+  private readonly sources: Source[];
+  private readonly shares: { fresh: number; labels: number };
+
+  constructor(private readonly options: SamplerOptions) {
+    const { documents, fresh, disturbed, labels, seed } = options;
+    const training = options.pipeline.settings.training;
+    const sources =
+      training.epochs === null
+        ? documents.flatMap((owner) => this.documentSource(owner))
+        : this.epochSources(training);
+    this.sources = sources;
+    const isFresh = ({ owner }: Source): boolean => fresh.has(owner);
+    const replay = sources
+      .filter((source) => !isFresh(source))
+      .flatMap((source) => repeated(source, disturbed.has(source.owner.number) ? 2 : 1));
+    const labelled =
+      training.epochs === null
+        ? labels.flatMap((label) => repeated(labelSource(label), labelWeight(label)))
+        : [];
+    if (sources.length + labelled.length === 0) {
+      throw new PdmrError(
+        'BAD_CONFIG',
+        'There are no queries to train on. Check the generator and the filter, or give --labels.',
+      );
+    }
+    this.cycles = {
+      fresh: new Cycle(sources.filter(isFresh), [seed, 1]),
+      replay: new Cycle(replay, [seed, 2]),
+      labels: new Cycle(labelled, [seed, 3]),
+    };
+
+    const freshCount = this.cycles.fresh.items.length;
+    this.shares = {
+      fresh: freshCount === 0 ? 0 : Math.max(FRESH_SHARE, freshCount / sources.length),
+      // A handful of labels must not fill the share that is meant for many.
+      labels: sources.length === 0 ? 1 : Math.min(training.labelShare, labelled.length / sources.length),
+    };
+    const passages = [...fresh].reduce((sum, { ofPassage }) => sum + ofPassage.length, 0);
+    const forFresh =
+      training.epochs === null ? passages * EXAMPLES_PER_PASSAGE : freshCount * training.epochs;
+    this.defaultExamples = forFresh / (this.shares.fresh || 1);
+  }
+
+  at(position: number, random: Random): Pair {
+    const label = deal(position, this.shares.labels);
+    const fresh = deal(label.position, this.shares.fresh);
+    const { item, round } = label.toFirst
+      ? this.cycles.labels.at(label.position)
+      : this.cycles[fresh.toFirst ? 'fresh' : 'replay'].at(fresh.position);
+    return item.draw(round, random);
+  }
+
+  /** For each document number, its share of the examples, and its share if no document were favoured. */
+  chances(): Map<number, { actual: number; fair: number }> {
+    const { fresh, labels } = this.shares;
+    const shares = { labels, fresh: (1 - labels) * fresh, replay: (1 - labels) * (1 - fresh) };
+    const chances = new Map(this.options.documents.map(({ number }) => [number, { actual: 0, fair: 0 }]));
+    for (const name of ['labels', 'fresh', 'replay'] as const) {
+      const { items } = this.cycles[name];
+      for (const { owner } of items) chances.get(owner.number)!.actual += shares[name] / items.length;
+    }
+    for (const { owner } of this.sources)
+      chances.get(owner.number)!.fair += (1 - labels) / this.sources.length;
+    const labelled = this.cycles.labels.items;
+    for (const { owner } of labelled) chances.get(owner.number)!.fair += labels / labelled.length;
+    return chances;
+  }
+
+  private query(owner: TrainingDocument, passage: number, round: number, random: Random): Pair {
+    const written = this.options.generated?.get(owner)![passage];
+    const query = written
+      ? written[round % written.length]
+      : this.options.pipeline.sampleQuery({ document: owner.document, passage, random });
+    return { query, owner, passage };
+  }
+
+  /** Visits every passage that has queries before it repeats any. */
+  private documentSource(owner: TrainingDocument): Source[] {
+    const written = this.options.generated?.get(owner);
+    const usable = [...owner.ofPassage.keys()].filter((passage) => written?.[passage].length !== 0);
+    const passages = new Cycle(usable, [this.options.seed, 4, owner.identifiers[0].name % 2 ** 32]);
+    const draw = (turn: number, random: Random): Pair => {
+      const { item: passage, round } = passages.at(turn);
+      return this.query(owner, passage, round, random);
+    };
+    return usable.length > 0 ? [{ owner, draw }] : [];
+  }
+
+  /** The paper's data set: every generated query once, and every aligned labelled pair many times. */
+  private epochSources({ labelRepeats }: TrainingSettings): Source[] {
+    const { documents, generated, labels } = this.options;
+    const synthetic = documents.flatMap((owner) =>
+      owner.ofPassage.flatMap((_, passage) =>
+        Array.from(
+          { length: generated?.get(owner)![passage].length ?? DRAWS_PER_EPOCH },
+          (_, index): Source => ({
+            owner,
+            draw: (_round, random) => this.query(owner, passage, index, random),
+          }),
+        ),
+      ),
+    );
+    const labelled = labels.flatMap((label) =>
+      label.passages.flatMap((passage) =>
+        repeated(labelSource({ ...label, passages: [passage] }), labelRepeats * labelWeight(label)),
+      ),
+    );
+    return synthetic.concat(labelled);
+  }
+}
+
+function labelSource({ query, owner, passages }: AlignedLabel): Source {
+  return { owner, draw: (_round, random) => ({ query, owner, passage: pick(passages, random) }) };
+}
+
+/** The source of chance for one example. */
+export function exampleRandom(seed: number, position: number): Random {
+  return createRandom(seed, 0, position);
+}

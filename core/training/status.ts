@@ -1,0 +1,13 @@
+import type { Status } from '../contracts/engine.js';
+import type { CorpusView } from '../indexing/corpus.js';
+import { trainingOf } from './checkpoint.js';
+
+export function trainingStatus({ store, catalog }: CorpusView): Pick<Status, 'untrained' | 'training'> {
+  const state = trainingOf(store.manifest);
+  if (!state) return { untrained: catalog.count, training: null };
+  const { serving, latest } = state;
+  let untrained = 0;
+  for (const { edited, restaged } of catalog) if (Math.max(edited, restaged) > serving.commit) untrained++;
+  const { step, steps, curve } = latest.plan;
+  return { untrained, training: { step, steps, curve, examples: latest.examples, weights: serving.weights } };
+}
