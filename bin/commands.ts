@@ -1,5 +1,7 @@
+import { Ablate } from './commands/ablate.js';
 import { Check } from './commands/check.js';
 import { Completion } from './commands/completion.js';
+import { Doctor } from './commands/doctor.js';
 import { Eval } from './commands/eval.js';
 import { Export } from './commands/export.js';
 import { Index } from './commands/index-sources.js';
@@ -24,9 +26,11 @@ export const commands = {
   train: Train,
   query: Query,
   eval: Eval,
+  ablate: Ablate,
   show: Show,
   status: Status,
   check: Check,
+  doctor: Doctor,
   export: Export,
   serve: Serve,
   mcp: Mcp,

@@ -21,10 +21,10 @@ export function evaluationLines(evaluation: Evaluation): string[] {
       ranking,
       part,
       String(report[part].queries),
-      ...METRICS.map((metric) => (report[part].queries > 0 ? report[part][metric].toFixed(4) : '-')),
+      ...METRICS.map((metric) => (report[part].queries > 0 ? report[part][metric]!.toFixed(4) : '-')),
     ];
     const intervals = METRICS.map((metric) =>
-      report.intervals[metric].map((end) => end.toFixed(3)).join('–'),
+      report.intervals[metric]!.map((end) => end.toFixed(3)).join('–'),
     );
     return [row('all'), ['', '95% interval', '', ...intervals], row('seen'), row('unseen')];
   };

@@ -139,9 +139,12 @@ export interface Metrics {
   'R@1': number;
   'R@10': number;
   'MRR@10': number;
-  'MRR@100': number;
+  /** Absent at depth 10. */
+  'MRR@100'?: number;
   'nDCG@10': number;
 }
+
+export type PerMetric<Value> = { [Name in keyof Metrics as Exclude<Name, 'queries'>]: Value };
 
 export interface RankingReport {
   all: Metrics;
@@ -149,8 +152,10 @@ export interface RankingReport {
   seen: Metrics;
   unseen: Metrics;
   /** 95% bootstrap intervals of `all`. */
-  intervals: Record<Exclude<keyof Metrics, 'queries'>, [number, number]>;
-  /** The top 100 of each query, by query id, where `keepRuns` asked for them. */
+  intervals: PerMetric<[number, number]>;
+  /** Each query's scores, in the order of the queries, where `keepScores` asked for them. */
+  scores?: PerMetric<number[]>;
+  /** The results of each query, by query id, where `keepRuns` asked for them. */
   run?: Record<string, { id: string; score: number }[]>;
 }
 
@@ -159,7 +164,10 @@ export interface EvaluateOptions extends Abortable {
   split?: string;
   rankings?: Ranking[];
   decoding?: string;
+  /** How far to rank, 100 by default. 10 is much faster under a beam search. */
+  depth?: 10 | 100;
   keepRuns?: boolean;
+  keepScores?: boolean;
 }
 
 /** A ranking is absent where the index cannot give it: `model` before training, `guides` with none. */
@@ -213,6 +221,8 @@ export interface Engine {
   remove(ids: string[]): Promise<{ removed: number }>;
   addLabels(labels: (string | Label)[], options?: { replace?: boolean }): Promise<LabelResult>;
   train(options?: TrainOptions): Promise<TrainResult>;
+  /** Generates, filters and stores every passage's training queries, which `train` would otherwise do first. */
+  generateQueries(options?: Abortable): Promise<void>;
   search(query: string, options?: SearchOptions): Promise<SearchResult>;
   searchMany(queries: string[], options?: SearchOptions): Promise<SearchResult[]>;
   evaluate(queries: string | JudgedQuery[], options?: EvaluateOptions): Promise<Evaluation>;
