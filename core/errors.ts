@@ -19,6 +19,7 @@ const ERROR_KINDS = {
   PLUGIN_INCOMPATIBLE: 'failure',
   DOWNLOAD_FAILED: 'failure',
   DEVICE_UNAVAILABLE: 'failure',
+  OUT_OF_MEMORY: 'failure',
   TRAINING_DIVERGED: 'failure',
   INDEX_BUSY: 'failure',
   INDEX_DAMAGED: 'failure',
