@@ -1,3 +1,4 @@
+import { basename, isAbsolute } from 'node:path';
 import { createRoute, type OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -41,7 +42,14 @@ function limitBody(maxSize: number): MiddlewareHandler {
       `The body is over ${maxSize} bytes. Split it, or raise --max-body.`,
     );
   };
-  return bodyLimit({ maxSize, onError });
+  const limit = bodyLimit({ maxSize, onError });
+  return (context, next) => {
+    // `bodyLimit` copies a request of unknown length, and Node can copy only its own kind of Request.
+    const { url, method, headers, body, signal } = context.req.raw;
+    if (!headers.has('content-length'))
+      context.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' });
+    return limit(context, next);
+  };
 }
 
 export function addReadRoutes(
@@ -124,8 +132,12 @@ export function addReadRoutes(
       summary: "Get the index's counts, plugins and training state.",
       responses: answers(responses.status),
     }),
-    // Parsing drops the paths of sources and the plugins' options, which are no business of a client's.
-    async (context) => context.json(responses.status.parse({ ...(await engine.status()), writable }), 200),
+    async (context) => {
+      // Parsing drops the paths of sources and the plugins' options, which are no business of a client's.
+      const status = responses.status.parse({ ...(await engine.status()), writable });
+      if (isAbsolute(status.settings.backbone)) status.settings.backbone = basename(status.settings.backbone);
+      return context.json(status, 200);
+    },
   );
 }
 
@@ -170,7 +182,7 @@ export function addWriteRoutes(
       path: '/documents',
       operationId: 'removeDocuments',
       summary: 'Remove documents.',
-      middleware,
+      middleware: requireWritable,
       request: { query: requests.removeParameters },
       responses: answers(responses.removeResult),
     }),

@@ -114,7 +114,9 @@ describe('the search page', () => {
         .and.include(JAPANESE);
       expect((await page.locator('mark').boundingBox()).y).to.be.within(0, page.viewportSize().height);
     }
-    await page.getByRole('button', { name: 'Show earlier text' }).click();
+    const earlier = page.getByRole('button', { name: 'Show earlier text' });
+    do await earlier.click();
+    while (await earlier.count());
     expect(await page.textContent('article')).to.equal(EXTRA[1].text);
   });
 
