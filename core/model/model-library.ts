@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { CrossEncoder, Embedder, Models } from '../contracts/plugin.js';
 import type { Device } from '../runtime/device.js';
-import type { Graph, Runnable } from '../runtime/program.js';
+import type { Program, Runnable } from '../runtime/program.js';
 import type { Precision } from '../runtime/tensors.js';
 import { readBertConfig, readBertWeights, type BertJob } from './bert/config.js';
 import { TextEncoder } from './bert/text-encoder.js';
@@ -12,10 +12,14 @@ import { readT5Config, readT5Weights } from './t5/config.js';
 import { T5Generator } from './t5/generator.js';
 import { Tokenizer } from './tokenizer.js';
 
+/** A call with fewer texts is a query, which should not wait for a GPU to start. */
+const BULK_TEXTS = 32;
+
 /** The pretrained models that plugins use. Each is loaded once, on first use. */
 export class ModelLibrary implements Models {
   private readonly loading = new Map<string, Promise<unknown>>();
   private readonly closers: (() => Promise<void>)[] = [];
+  private longWork: Promise<ModelLibrary> | undefined;
 
   constructor(
     private readonly resolve: (name: string) => Promise<ModelFiles>,
@@ -23,32 +27,42 @@ export class ModelLibrary implements Models {
     private readonly precision: Precision = device.prefersInt8 ? 'int8' : 'float32',
   ) {}
 
-  embedder(name: string): Promise<Embedder> {
-    return this.bert(name, 'embed');
+  async embedder(name: string): Promise<Embedder> {
+    const { dimensions } = await this.bert(name, 'embed');
+    return {
+      dimensions,
+      embed: async (texts) => {
+        const library = texts.length < BULK_TEXTS ? this : await this.forLongWork();
+        return (await library.bert(name, 'embed')).embed(texts);
+      },
+    };
   }
 
   crossEncoder(name: string): Promise<CrossEncoder> {
     return this.bert(name, 'classify');
   }
 
-  generator(name: string): Promise<T5Generator> {
+  async generator(name: string): Promise<T5Generator> {
+    const library = await this.forLongWork();
+    if (library !== this) return library.generator(name);
     return this.once('generate', name, async (files, tokenizer) => {
       const config = await readT5Config(files);
       const run = await this.load('generate', files, async () => {
-        const [{ traceInference }, { Weights }] = await Promise.all([
+        const [{ inferencePrograms }, { Weights }] = await Promise.all([
           import('./t5/inference-graphs.js'),
           import('./weights.js'),
         ]);
         const weights = new Weights(parametersOf(await readT5Weights(files), name), this.precision);
-        return traceInference(config, weights, { softmax: 'vocabulary', edgeVectors: false });
+        return inferencePrograms(config, weights, { softmax: 'vocabulary', edgeVectors: false });
       });
       return new T5Generator(config, tokenizer, run);
     });
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled(this.loading.values());
+    await Promise.allSettled([...this.loading.values(), this.longWork]);
     this.loading.clear();
+    this.longWork = undefined;
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
@@ -56,25 +70,34 @@ export class ModelLibrary implements Models {
     return this.once(job, name, async (files, tokenizer) => {
       const config = await readBertConfig(files);
       const run = await this.load(job, files, async () => {
-        const [{ bertProgram }, { Weights }, { trace }] = await Promise.all([
+        const [{ bertProgram }, { Weights }] = await Promise.all([
           import('./bert/bert.js'),
           import('./weights.js'),
-          import('../runtime/tracing/trace.js'),
         ]);
         const weights = new Weights(parametersOf(await readBertWeights(files), name), this.precision);
-        return { bert: await trace(bertProgram(config, weights, job)) };
+        return { bert: bertProgram(config, weights, job) };
       });
       return new TextEncoder(config, tokenizer, run.bert);
     });
   }
 
+  /** This library, or one on the GPU that `auto` finds. */
+  private forLongWork(): Promise<ModelLibrary> {
+    return (this.longWork ??= this.device.forLongWork().then((device) => {
+      if (device === this.device) return this;
+      const library = new ModelLibrary(this.resolve, device);
+      this.closers.push(() => library.close());
+      return library;
+    }));
+  }
+
   private async load<Name extends string>(
     job: string,
     files: ModelFiles,
-    build: () => Promise<Record<Name, Graph>>,
+    build: () => Promise<Record<Name, Program>>,
   ): Promise<Record<Name, Runnable>> {
-    const { run, close } = await this.device.load(
-      await cachedGraphs(`${files.revision}-${job}-${this.precision}`, build),
+    const { run, close } = await this.device.loadPrograms(build, (trace) =>
+      cachedGraphs(`${files.revision}-${job}-${this.precision}`, trace),
     );
     this.closers.push(close);
     return run;

@@ -1,40 +1,64 @@
 import { availableParallelism } from 'node:os';
 import type { DeviceName } from '../contracts/engine.js';
-import { messageOf, PdmrError } from '../errors.js';
-import type { SessionOptions } from './onnx-sessions.js';
-import type { Graph, Runnable, Workspace } from './program.js';
+import { PdmrError } from '../errors.js';
+import { findGpu } from './find-gpu.js';
+import type { Graph, Program, Runnable, Workspace } from './program.js';
 
-const TENSORFLOW_PACKAGE = '@tensorflow/tfjs-node-gpu';
+export const DEVICES = ['cpu', 'cuda', 'webgpu', 'tensorflow'] as const;
 
-const REMEDIES = {
-  cuda: 'Install CUDA 12 and cuDNN 9, then run `ONNXRUNTIME_NODE_INSTALL=cuda12 npm rebuild onnxruntime-node`',
-  webgpu: 'Install a Vulkan, Metal or Direct3D 12 driver for your GPU',
-  tensorflow: `Run \`npm install ${TENSORFLOW_PACKAGE}\` beside pdmr-engine`,
-};
-
-/** Graphs that were traced earlier, loaded to answer short requests on the calling thread. */
+/** Graphs that were traced earlier, loaded to answer short requests. */
 export interface LoadedGraphs<Name extends string> {
   run: Record<Name, Runnable>;
   close(): Promise<void>;
 }
 
-/** Where tensor code runs. Every back end is imported on first use. */
-export class Device {
-  readonly name: Exclude<DeviceName, 'auto'>;
-  private readonly session: SessionOptions;
+interface GraphLoader {
+  load(graph: Graph): Promise<Runnable>;
+  close(): Promise<void>;
+}
 
-  constructor(name: DeviceName = 'auto', threads = availableParallelism()) {
-    if (name !== 'auto' && name !== 'cpu' && !Object.hasOwn(REMEDIES, name)) {
-      throw new PdmrError(
-        'BAD_USAGE',
-        `Unknown device "${name}". Use auto, cpu, ${Object.keys(REMEDIES).join(', ')}.`,
-      );
+async function mapInTurn<Name extends string, From, To>(
+  record: Record<Name, From>,
+  convert: (value: From, name: Name) => Promise<To>,
+): Promise<Record<Name, To>> {
+  const converted = {} as Record<Name, To>;
+  for (const name of Object.keys(record) as Name[]) converted[name] = await convert(record[name], name);
+  return converted;
+}
+
+async function loadEach<Name extends string, Part>(
+  parts: Record<Name, Part>,
+  load: (part: Part) => Promise<Runnable>,
+  owner: { close(): Promise<void> },
+): Promise<LoadedGraphs<Name>> {
+  try {
+    return { run: await mapInTurn(parts, load), close: () => owner.close() };
+  } catch (error) {
+    await owner.close();
+    throw error;
+  }
+}
+
+let foundGpu: ReturnType<typeof findGpu> | undefined;
+
+/**
+ * Where tensor code runs. Every back end is imported on first use. `auto` is the CPU, which answers a query
+ * before a GPU would have started, and looks for a GPU only in `forLongWork`.
+ */
+export class Device {
+  readonly name: (typeof DEVICES)[number];
+
+  constructor(
+    private readonly asked: DeviceName = 'auto',
+    private readonly threads = availableParallelism(),
+  ) {
+    if (asked !== 'auto' && !DEVICES.includes(asked)) {
+      throw new PdmrError('BAD_USAGE', `Unknown device "${asked}". Use auto, ${DEVICES.join(', ')}.`);
     }
     if (!Number.isInteger(threads) || threads < 1 || threads > 1024) {
       throw new PdmrError('BAD_USAGE', `Threads must be a whole number from 1 to 1024, not ${threads}.`);
     }
-    this.name = name === 'auto' ? 'cpu' : name;
-    this.session = { provider: this.name === 'tensorflow' ? 'cpu' : this.name, threads };
+    this.name = asked === 'auto' ? 'cpu' : asked;
   }
 
   /** Integer matrix products pay only on the CPU. */
@@ -42,34 +66,53 @@ export class Device {
     return this.name === 'cpu';
   }
 
-  /** For long work, which must leave the calling thread free. */
+  /** The device for training and other bulk work: this one, unless `auto` finds a GPU. */
+  async forLongWork(): Promise<Device> {
+    const gpu = this.asked === 'auto' && (await (foundGpu ??= findGpu()));
+    return gpu ? new Device(gpu, this.threads) : this;
+  }
+
+  /** On the device for long work. */
   async workspace(): Promise<Workspace> {
-    await this.requireWorking();
-    if (this.name === 'tensorflow')
-      return new (await import('./eager-workspace.js')).EagerWorkspace('tensorflow');
-    return new (await import('./worker-workspace.js')).WorkerWorkspace(this.session);
+    const { name, threads } = await this.forLongWork();
+    if (name === 'cpu')
+      return new (await import('./worker-workspace.js')).WorkerWorkspace({ provider: name, threads });
+    const { openGpu, openTensorflow } = await import('./open-workspace.js');
+    return name === 'tensorflow' ? openTensorflow() : openGpu(name, threads);
   }
 
+  /** TensorFlow cannot run a traced graph, so that device leaves them to the CPU. */
   async load<Name extends string>(graphs: Record<Name, Graph>): Promise<LoadedGraphs<Name>> {
-    await this.requireWorking();
-    const sessions = new (await import('./onnx-sessions.js')).OnnxSessions(this.session);
-    const run = {} as Record<Name, Runnable>;
-    for (const name of Object.keys(graphs) as Name[]) {
-      const loaded = await sessions.load(graphs[name]);
-      run[name] = (feeds) => sessions.run(loaded, feeds);
-    }
-    return { run, close: () => sessions.close() };
+    const loader = await this.graphLoader();
+    return loadEach(graphs, (graph) => loader.load(graph), loader);
   }
 
-  private async requireWorking(): Promise<void> {
-    if (this.name === 'cpu') return;
-    try {
-      if (this.name === 'tensorflow') await import(TENSORFLOW_PACKAGE);
-      else await (await import('./probe.js')).probe(this.session);
-    } catch (cause) {
-      const reason = messageOf(cause).split('\n')[0];
-      const message = `The ${this.name} device does not work here (${reason}). ${REMEDIES[this.name]}, or use --device cpu.`;
-      throw new PdmrError('DEVICE_UNAVAILABLE', message, { cause });
+  /** `cached` may return the graphs of an earlier trace. TensorFlow runs the programs themselves. */
+  async loadPrograms<Name extends string>(
+    build: () => Promise<Record<Name, Program>>,
+    cached: (trace: () => Promise<Record<Name, Graph>>) => Promise<Record<Name, Graph>>,
+  ): Promise<LoadedGraphs<Name>> {
+    if (this.name === 'tensorflow') {
+      const [programs, workspace] = [await build(), await this.workspace()];
+      return loadEach(programs, (program) => workspace.compile(program), workspace);
     }
+    return this.load(
+      await cached(async () => mapInTurn(await build(), (await import('./tracing/trace.js')).trace)),
+    );
+  }
+
+  private async graphLoader(): Promise<GraphLoader> {
+    const { name, threads } = this;
+    if (name === 'cuda' || name === 'webgpu')
+      return (await import('./open-workspace.js')).openGpu(name, threads);
+    if (name === 'tensorflow') await (await this.workspace()).close();
+    const sessions = new (await import('./onnx-sessions.js')).OnnxSessions({ provider: 'cpu', threads });
+    return {
+      async load(graph) {
+        const loaded = await sessions.load(graph);
+        return (feeds) => sessions.run(loaded, feeds);
+      },
+      close: () => sessions.close(),
+    };
   }
 }

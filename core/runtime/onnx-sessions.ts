@@ -21,13 +21,13 @@ function fromOrt({ data, dims }: ort.Tensor): FloatTensor {
 
 /** ONNX Runtime sessions on the calling thread, which each run blocks, and their resident tensors. */
 export class OnnxSessions {
-  private readonly sessions: ort.InferenceSession[] = [];
+  protected readonly sessions: ort.InferenceSession[] = [];
   private readonly resident: Record<string, ort.Tensor> = {};
 
-  constructor(private readonly options: SessionOptions) {}
+  constructor(protected readonly options: SessionOptions) {}
 
   /** Returns the number to `run` it by. */
-  async load({ model, weights }: Graph): Promise<number> {
+  async load({ model, weights }: Graph, options: ort.InferenceSession.SessionOptions = {}): Promise<number> {
     const session = await ort.InferenceSession.create(model, {
       executionProviders: [this.options.provider],
       intraOpNumThreads: this.options.threads,
@@ -42,6 +42,7 @@ export class OnnxSessions {
           x64quantprecision: int8Saturates() ? '1' : '0',
         },
       },
+      ...options,
     });
     return this.sessions.push(session) - 1;
   }
@@ -55,21 +56,34 @@ export class OnnxSessions {
     const outputs: Outputs = {};
     for (const [output, tensor] of Object.entries(await session.run(inputs))) {
       const name = output.slice(OUTPUT_PREFIX.length);
-      if (name.startsWith(RESIDENT)) this.resident[name] = tensor;
+      if (name.startsWith(RESIDENT)) this.keep(name, tensor);
       else outputs[name] = fromOrt(tensor);
     }
     return outputs;
   }
 
   async write(resident: Feeds): Promise<void> {
-    Object.assign(this.resident, toOrt(resident));
+    for (const [name, tensor] of Object.entries(toOrt(resident))) this.keep(name, tensor);
   }
 
   async read(names: string[]): Promise<Outputs> {
-    return Object.fromEntries(names.map((name) => [name, fromOrt(this.resident[name])]));
+    const outputs: Outputs = {};
+    for (const name of names) outputs[name] = await this.download(this.resident[name]);
+    return outputs;
   }
 
   async close(): Promise<void> {
+    for (const tensor of Object.values(this.resident)) tensor.dispose();
     await Promise.all(this.sessions.splice(0).map((session) => session.release()));
+  }
+
+  protected async download(tensor: ort.Tensor): Promise<FloatTensor> {
+    return fromOrt(tensor);
+  }
+
+  /** The garbage collector does not see device memory, so a replaced tensor is freed at once. */
+  private keep(name: string, tensor: ort.Tensor): void {
+    this.resident[name]?.dispose();
+    this.resident[name] = tensor;
   }
 }

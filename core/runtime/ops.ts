@@ -2,6 +2,7 @@
 // A compound one has its own gradient where the built-in one is slow or allocates by a traced shape.
 import * as tf from '@tensorflow/tfjs';
 import type { Tensor } from '@tensorflow/tfjs';
+import { frozenTensor } from './frozen-tensors.js';
 import type { Tensors } from './program.js';
 import { MASKED, type FloatTensor, type FrozenMatrix, type Precision } from './tensors.js';
 import type { FUSED_KERNELS } from './tracing/fused-kernels.js';
@@ -25,21 +26,22 @@ function fused(
     : define();
 }
 
-/** `backward` gets the output's gradient, then the inputs and the output. */
+/** `backward` gets the output's gradient, then the inputs, the output and `others`. Any other tensor is freed by then. */
 function withGradient(
   inputs: Tensor[],
   forward: () => Tensor,
   backward: (dy: Tensor, saved: Tensor[]) => Tensor[],
+  others: Tensor[] = [],
 ): Tensor {
   return tf.customGrad((...args) => {
     const value = forward();
-    (args.at(-1) as tf.GradSaveFunc)([...inputs, value]);
+    (args.at(-1) as tf.GradSaveFunc)([...inputs, value, ...others]);
     return { value, gradFunc: backward };
   })(...inputs);
 }
 
-export function constant({ data, shape }: FloatTensor): Tensor {
-  return tf.tensor(data, shape);
+export function constant(host: FloatTensor | FrozenMatrix): Tensor {
+  return ('name' in host && frozenTensor(host)) || tf.tensor(host.data, host.shape);
 }
 
 /** `x` [rows, in] times the transpose of a frozen `matrix` [out, in]. */
@@ -64,11 +66,12 @@ export function gather(table: Tensor, ids: Tensor): Tensor {
   return withGradient(
     [table],
     () => tf.gather(table, ids),
-    (dy) => {
+    (dy, [, , places]) => {
       const rows = tf.reshape(dy, [ids.size, ...table.shape.slice(1)]);
-      const scatter = (): Tensor => tf.scatterND(tf.reshape(ids, [-1, 1]), rows, table.shape);
-      return [fused('ScatterAdd', { ids, rows }, { shape: table.shape }, scatter)];
+      const scatter = (): Tensor => tf.scatterND(tf.reshape(places, [-1, 1]), rows, table.shape);
+      return [fused('ScatterAdd', { ids: places, rows }, { shape: table.shape }, scatter)];
     },
+    [ids],
   );
 }
 

@@ -1,10 +1,12 @@
+// Serves one `WorkerWorkspace`: as a thread for the CPU, and as a process for a GPU.
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
+import type { GpuSessions } from './gpu-sessions.js';
 import { OnnxSessions } from './onnx-sessions.js';
 
 export interface Call {
   id: number;
-  method: keyof OnnxSessions;
+  method: keyof GpuSessions;
   args: unknown[];
 }
 
@@ -14,14 +16,32 @@ export interface Reply {
   error?: string;
 }
 
-const sessions = new OnnxSessions(workerData);
-const port = parentPort!;
+/** One call at a time, since a run's inputs must outlive it and the next call may replace them. */
+function serve(sessions: OnnxSessions, send: (reply: Reply) => void): (call: Call) => Promise<void> {
+  let last = Promise.resolve();
+  return ({ id, method, args }) =>
+    (last = last.then(async () => {
+      try {
+        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) });
+      } catch (error) {
+        send({ id, error: messageOf(error) });
+      }
+    }));
+}
 
-port.on('message', async ({ id, method, args }: Call) => {
-  try {
-    port.postMessage({ id, result: await Reflect.apply(sessions[method], sessions, args) } satisfies Reply);
-  } catch (error) {
-    port.postMessage({ id, error: messageOf(error) } satisfies Reply);
-  }
-  if (method === 'close') port.close();
-});
+if (parentPort) {
+  const port = parentPort;
+  const answer = serve(new OnnxSessions(workerData), (reply) => port.postMessage(reply));
+  port.on('message', async (call: Call) => {
+    await answer(call);
+    if (call.method === 'close') port.close();
+  });
+} else {
+  // A signal to the whole group must leave the parent time to save. This process ends when the parent lets go.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
+  const { GpuSessions } = await import('./gpu-sessions.js');
+  process.on(
+    'message',
+    serve(new GpuSessions(JSON.parse(process.argv[2])), (reply) => process.send!(reply)),
+  );
+}

@@ -1,37 +1,43 @@
-import { once } from 'node:events';
-import { extname } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { PdmrError } from '../errors.js';
 import type { SessionOptions } from './onnx-sessions.js';
-import type { Program, Runnable, Workspace } from './program.js';
+import { recognised } from './out-of-memory.js';
+import type { Graph, Program, Runnable, Workspace } from './program.js';
+import { processHost, threadHost, type SessionHost } from './session-hosts.js';
 import type { Call, Reply } from './session-worker.js';
 import type { Feeds, Outputs } from './tensors.js';
-import { trace } from './tracing/trace.js';
 
-/** Compiled programs on a thread of their own, since ONNX Runtime blocks the one that calls it. */
+/** Compiled programs away from the calling thread, since ONNX Runtime blocks the one that runs it. */
 export class WorkerWorkspace implements Workspace {
-  private readonly worker: Worker;
-  private readonly exited: Promise<unknown>;
+  private readonly host: SessionHost;
+  private readonly exited: Promise<void>;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private calls = 0;
-  private failure: string | undefined;
+  private failure: Error | undefined;
 
-  constructor(options: SessionOptions) {
-    const entry = new URL(`./session-worker${extname(import.meta.url)}`, import.meta.url);
-    this.worker = new Worker(entry, { workerData: options });
-    this.worker.on('message', (reply: Reply) => this.waiting.get(reply.id)?.(reply));
-    this.exited = once(this.worker, 'exit')
-      .then(
-        () => 'The compute thread has stopped.',
-        (error: Error) => error.message,
-      )
-      .then((error) => {
-        this.failure = error;
-        this.waiting.forEach((settle, id) => settle({ id, error }));
-      });
+  /** `env` adds to the environment of a GPU's process. */
+  constructor(
+    private readonly options: SessionOptions,
+    env: NodeJS.ProcessEnv = {},
+  ) {
+    const onReply = (reply: Reply): void => this.waiting.get(reply.id)?.(reply);
+    this.host =
+      options.provider === 'cpu' ? threadHost(options, onReply) : processHost(options, onReply, env);
+    this.exited = this.host.ended.then((reason) => {
+      const message = `The ${options.provider} device stopped working (${reason}). Run \`pdmr-engine doctor\`.`;
+      this.failure = new PdmrError('DEVICE_UNAVAILABLE', message, { cause: new Error(reason) });
+      this.waiting.forEach((settle, id) => settle({ id, error: reason }));
+    });
   }
 
   async compile(program: Program): Promise<Runnable> {
-    const loaded = await this.call<number>('load', await trace(program));
+    const { trace } = await import('./tracing/trace.js');
+    return this.load(await trace(program));
+  }
+
+  async load(graph: Graph): Promise<Runnable> {
+    const loaded = await (this.options.provider === 'cpu'
+      ? this.call<number>('load', graph)
+      : this.loadInParts(graph));
     return (feeds) => this.call('run', loaded, feeds);
   }
 
@@ -44,20 +50,35 @@ export class WorkerWorkspace implements Workspace {
   }
 
   async close(): Promise<void> {
-    if (this.failure === undefined) await this.call('close');
+    // A device that has failed has nothing left to free, and its error would hide the first one.
+    await this.call('close').catch(() => undefined);
+    this.host.setBusy(true);
+    this.host.release();
     await this.exited;
   }
 
+  /** One message between processes holds 2 GB at most. All are sent at once, so that no other load comes between. */
+  private async loadInParts({ model, weights }: Graph): Promise<number> {
+    const staged = Object.entries(weights).map((weight) => this.call('stage', ...weight));
+    const [loaded] = await Promise.all([
+      this.call<number>('load', { model, weights: {} }),
+      Promise.all(staged),
+    ]);
+    return loaded;
+  }
+
   private call<Result>(method: Call['method'], ...args: unknown[]): Promise<Result> {
-    if (this.failure !== undefined) return Promise.reject(new Error(this.failure));
+    if (this.failure) return Promise.reject(this.failure);
     const id = this.calls++;
     return new Promise((resolve, reject) => {
+      this.host.send({ id, method, args });
+      this.host.setBusy(true);
       this.waiting.set(id, ({ result, error }) => {
         this.waiting.delete(id);
+        this.host.setBusy(this.waiting.size > 0);
         if (error === undefined) resolve(result as Result);
-        else reject(new Error(error));
+        else reject(this.failure ?? recognised(new Error(error)));
       });
-      this.worker.postMessage({ id, method, args } satisfies Call);
     });
   }
 }

@@ -1,13 +1,15 @@
+import { randomUUID } from 'node:crypto';
 import * as tf from '@tensorflow/tfjs';
 import type { Graph, InputSpec, Program } from '../program.js';
 import { mapValues } from '../tensors.js';
 import { DynamicShapes } from './dynamic-shapes.js';
 import { FUSED_KERNELS } from './fused-kernels.js';
 import { GraphBuilder } from './graph-builder.js';
-import { tracedOf, type Recording } from './kernel.js';
+import { tracedOf, type Kernel, type Recording } from './kernel.js';
 import { STANDARD_KERNELS } from './standard-kernels.js';
 
-const BACKEND = 'pdmr-onnx';
+/** TensorFlow.js has one registry per process, which may hold several copies of this package. */
+const BACKEND = `pdmr-onnx-${randomUUID()}`;
 let recording: Recording | undefined;
 
 /** A TensorFlow.js back end that computes nothing: its tensors are the names of graph values. */
@@ -39,7 +41,7 @@ class RecordingBackend extends tf.KernelBackend {
 
 // The lowest priority, so that a host's own TensorFlow.js code never gets it by default.
 tf.registerBackend(BACKEND, () => new RecordingBackend(), -1);
-for (const [kernelName, kernel] of Object.entries({ ...STANDARD_KERNELS, ...FUSED_KERNELS })) {
+for (const [kernelName, kernel] of Object.entries<Kernel>({ ...STANDARD_KERNELS, ...FUSED_KERNELS })) {
   tf.registerKernel({
     kernelName,
     backendName: BACKEND,
