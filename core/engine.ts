@@ -4,8 +4,10 @@ import type { DocumentInput, JudgedQuery, Label } from './contracts/documents.js
 import type * as api from './contracts/engine.js';
 import type { ProgressEvent } from './contracts/events.js';
 import type { AnyPlugin, PluginContext } from './contracts/plugin.js';
+import type * as research from './contracts/research.js';
 import type { Settings } from './contracts/settings.js';
 import { PdmrError } from './errors.js';
+import type { PassageScorer } from './evaluation/analysis/weak-passages.js';
 import { createCache } from './indexing/cache.js';
 import { Corpus } from './indexing/corpus.js';
 import { Indexer } from './indexing/indexer.js';
@@ -43,6 +45,7 @@ export class IndexEngine implements api.Engine {
     private readonly options: api.EngineOptions,
     plugins: readonly AnyPlugin[],
     presets: Record<string, Settings>,
+    private readonly scorePassages: PassageScorer,
   ) {
     this.store = new Store(options.index ?? '.pdmr');
     this.corpus = new Corpus(this.store, presets);
@@ -137,15 +140,41 @@ export class IndexEngine implements api.Engine {
   }
 
   check(options: { repair?: boolean } = {}): Promise<api.CheckResult> {
-    return this.operations.run(undefined, async () => {
-      throw new Error(`CHECK ${options}`);
-    });
+    return this.operations.run(undefined, () => this.indexer.check(options));
   }
 
   snapshot(folder: string): Promise<void> {
     return this.operations.run(undefined, async () => {
+      // Preparing to search loads the guides' models, which tells which ones the copy needs.
       await this.searcher.read(false, async () => undefined);
-      throw new Error(`SNAPSHOT ${folder}`);
+      const models = [...this.pluginModels.values()].map((files) => ({
+        folder: files.folder,
+        relativePath: files.cachePath,
+      }));
+      await this.indexer.snapshot(folder, models);
+    });
+  }
+
+  analyze(options: research.AnalyzeOptions = {}): Promise<research.Analysis> {
+    return this.operations.run(options.signal, async (signal) => {
+      const { analyze } = await import('./evaluation/analysis/analyze.js');
+      const { corpus, report, scorePassages } = this;
+      const resolveModel = (name: string): Promise<ModelFiles> => this.resolveModel(name);
+      return analyze({ corpus, report, scorePassages, resolveModel }, { ...options, signal });
+    });
+  }
+
+  export(options: research.ExportOptions): Promise<research.ExportResult> {
+    return this.operations.run(options.signal, async (signal) => {
+      const { exportTraining } = await import('./exchange/export.js');
+      return this.asTrainer({ signal }, (context) => exportTraining(context, options));
+    });
+  }
+
+  import(folder: string): Promise<research.ImportResult> {
+    return this.operations.run(undefined, async (signal) => {
+      const { importModel } = await import('./exchange/import.js');
+      return this.asTrainer({ signal }, (context) => importModel(context, folder));
     });
   }
 

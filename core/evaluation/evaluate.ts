@@ -53,7 +53,7 @@ async function run(
     leaked: labels.some((label) => label.query === query.text),
     runs: {},
   };
-  const ranker = new Ranker(context, query.text.toWellFormed());
+  const [ranker] = Ranker.for(context, [query.text]);
   for (const ranking of rankings) {
     const ranked = await ranker.rank({ ranking, k: depth, decoding });
     outcome.runs[ranking] = ranked.map(({ document, score }) => ({

@@ -1,11 +1,15 @@
-/** Token sequences with their shared prefixes held once. A step is a place in it; step 0 is the start token. */
+/** Token sequences with their shared prefixes held once. A step is a place in it; the first ones are its roots. */
 export class PrefixTree {
   readonly tokens: number[];
-  readonly parents = [-1];
+  readonly parents: number[];
+  /** The root that each step descends from. */
+  readonly roots: number[];
   private readonly children = new Map<number, number>();
 
-  constructor(startToken: number) {
-    this.tokens = [startToken];
+  constructor(startToken: number, roots = 1) {
+    this.roots = [...Array(roots).keys()];
+    this.tokens = this.roots.map(() => startToken);
+    this.parents = this.roots.map(() => -1);
   }
 
   get size(): number {
@@ -20,6 +24,7 @@ export class PrefixTree {
         this.children.set(key, this.size);
         this.tokens.push(token);
         this.parents.push(parent);
+        this.roots.push(this.roots[parent]);
       }
       return this.children.get(key)!;
     }, step);

@@ -35,16 +35,19 @@ export class QueryScorer {
     private readonly scoring: ScoringModel,
     private readonly trie: IdentifierTrie,
     private readonly session: T5Session,
+    firstStep: number,
   ) {
-    this.steps = new TrieSteps(trie, session.tree, scoring.model.branchTokensOnly);
+    this.steps = new TrieSteps(trie, session.tree, scoring.model.branchTokensOnly, firstStep);
   }
 
+  /** One for each query. They share passes through the model when they are used at the same time. */
   static async start(
     scoring: ScoringModel,
     trie: IdentifierTrie,
-    query: readonly number[],
-  ): Promise<QueryScorer> {
-    return new QueryScorer(scoring, trie, await T5Session.start(scoring.config, scoring.run, query));
+    queries: number[][],
+  ): Promise<QueryScorer[]> {
+    const session = await T5Session.start(scoring.config, scoring.run, ...queries);
+    return queries.map((_, firstStep) => new QueryScorer(scoring, trie, session, firstStep));
   }
 
   get normalised(): boolean {

@@ -47,14 +47,33 @@ export function rankingWeights(pipeline: Pipeline, fitted?: RankingWeights): Ran
 export class Ranker {
   readonly weights: RankingWeights;
   private guided: Promise<WeightedGuide[]> | undefined;
-  private decoding: Promise<{ trie: IdentifierTrie; scorer: QueryScorer }> | undefined;
 
-  constructor(
+  private constructor(
     readonly context: SearchContext,
     private readonly query: string,
-    private readonly guideOptions: GuideQueryOptions = { useHeldBackLabels: true },
+    private readonly guideOptions: GuideQueryOptions,
+    readonly model: () => Promise<{ trie: IdentifierTrie; scorer: QueryScorer }>,
   ) {
     this.weights = rankingWeights(context.pipeline, context.model?.checkpoint.weights);
+  }
+
+  /** One for each query. Used at the same time, they share passes through the models. */
+  static for(
+    context: SearchContext,
+    queries: readonly string[],
+    guideOptions: GuideQueryOptions = { useHeldBackLabels: true },
+  ): Ranker[] {
+    const texts = queries.map((query) => query.toWellFormed());
+    let trie: IdentifierTrie | undefined;
+    let scorers: Promise<QueryScorer[]> | undefined;
+    return texts.map(
+      (text, index) =>
+        new Ranker(context, text, guideOptions, async () => {
+          trie ??= currentTrie(context.view, context.model!);
+          scorers ??= context.model!.scorers(trie, texts);
+          return { trie, scorer: (await scorers)[index] };
+        }),
+    );
   }
 
   guides(): Promise<WeightedGuide[]> {
@@ -67,12 +86,6 @@ export class Ranker {
         scores: await guide.score(this.query, view.guideIndex(name), this.guideOptions),
       })),
     ));
-  }
-
-  model(): Promise<{ trie: IdentifierTrie; scorer: QueryScorer }> {
-    const { view, model } = this.context;
-    const trie = currentTrie(view, model!);
-    return (this.decoding ??= model!.scorer(trie, this.query).then((scorer) => ({ trie, scorer })));
   }
 
   /** `both` is whichever of the two exist. */

@@ -1,3 +1,4 @@
+import { allEnded } from '../concurrency.js';
 import type { Ranking, SearchOptions, SearchResult } from '../contracts/engine.js';
 import type { Models } from '../contracts/plugin.js';
 import { PdmrError, throwIfAborted } from '../errors.js';
@@ -6,7 +7,7 @@ import type { Pipeline } from '../plugin-host/pipeline.js';
 import { trainingOf } from '../training/checkpoint.js';
 import { toHits } from './hits.js';
 import type { ModelSlot } from './model-slot.js';
-import { Ranker, type SearchContext } from './ranker.js';
+import { Ranker, type RankRequest, type SearchContext } from './ranker.js';
 import { rerank, RERANKED } from './rerank.js';
 import { checkQuery, checkSearchOptions } from './validate.js';
 
@@ -31,23 +32,42 @@ export function cannotRank(ranking: Ranking): PdmrError {
     : new PdmrError('NO_MODEL', 'This index has no trained model yet. Run "pdmr-engine train".');
 }
 
-async function answer(
-  query: string,
-  context: SearchContext,
-  options: SearchOptions & { k: number },
-): Promise<Omit<SearchResult, 'ms'>> {
-  const { k, ranking = 'both', filter, decoding, explain, prefix } = options;
-  if (!canRank(ranking, context)) throw cannotRank(ranking);
-  const ranker = new Ranker(context, query, { useHeldBackLabels: true, prefix });
-  const candidates = filter && context.view.matching(filter);
-  const ranked = await ranker.rank({ ranking, k, candidates, decoding });
+type Answer = Omit<SearchResult, 'ms'>;
+
+/** Queries that share a pass attend over each other's steps, so sharing pays only where each has few. */
+const SHARING = { queries: 8, largestK: 20 };
+
+function groupSize({ model, pipeline }: SearchContext, k: number): number {
+  const isShallow = model?.checkpoint.model.branchTokensOnly && pipeline.settings.search.aggregate === 'sum';
+  return !model || (isShallow && k <= SHARING.largestK) ? SHARING.queries : 1;
+}
+
+async function answer(ranker: Ranker, request: RankRequest, explain?: boolean): Promise<Answer> {
+  const ranked = await ranker.rank(request);
   const guides = await ranker.guides();
   const isMatch = ({ document }: { document: number }): boolean =>
     guides.some(({ scores, weakBelow }) => scores.documents[document] >= weakBelow);
   return {
-    results: await toHits(ranked, ranker, { ranking, explain }),
+    results: await toHits(ranked, ranker, { ranking: request.ranking, explain }),
     weak: guides.length > 0 && !ranked.some(isMatch),
   };
+}
+
+/** Answers as many queries from `first` on as pay to answer together. */
+async function answerGroup(
+  context: SearchContext,
+  queries: string[],
+  first: number,
+  options: SearchOptions & { k: number },
+): Promise<Answer[]> {
+  const { k, ranking = 'both', filter, decoding, explain, prefix } = options;
+  if (!canRank(ranking, context)) throw cannotRank(ranking);
+  const request = { ranking, k, decoding, candidates: filter && context.view.matching(filter) };
+  const rankers = Ranker.for(context, queries.slice(first, first + groupSize(context, k)), {
+    useHeldBackLabels: true,
+    prefix,
+  });
+  return allEnded(rankers.map((ranker) => answer(ranker, request, explain)));
 }
 
 /** Answers queries from the latest commit and checkpoint, whichever process made them. */
@@ -66,20 +86,20 @@ export class Searcher {
     checkSearchOptions(options);
     const { k = 10 } = options;
     const results: SearchResult[] = [];
-    for (const query of queries) {
+    const asked = { ...options, k: options.rerank ? Math.max(k, RERANKED) : k };
+    while (results.length < queries.length) {
       throwIfAborted(options.signal);
       const started = performance.now();
-      const asked = { ...options, k: options.rerank ? Math.max(k, RERANKED) : k };
-      const [result, { reranker }] = await this.read(
-        options.ranking !== 'guides',
-        async (context) =>
-          [await answer(query.toWellFormed(), context, asked), context.pipeline.settings.search] as const,
-      );
-      if (options.rerank)
-        result.results = (
-          await rerank(query, result.results, await this.parts.models.crossEncoder(reranker))
-        ).slice(0, k);
-      results.push({ ...result, ms: performance.now() - started });
+      const { answers, reranker } = await this.read(options.ranking !== 'guides', async (context) => ({
+        answers: await answerGroup(context, queries, results.length, asked),
+        reranker: options.rerank && context.pipeline.settings.search.reranker,
+      }));
+      for (const { results: hits, weak } of answers) {
+        const ordered = reranker
+          ? await rerank(queries[results.length], hits, await this.parts.models.crossEncoder(reranker))
+          : hits;
+        results.push({ results: ordered.slice(0, k), weak, ms: performance.now() - started });
+      }
     }
     return results;
   }

@@ -49,9 +49,9 @@ export class TrainedModel {
     };
   }
 
-  async scorer(trie: IdentifierTrie, query: string): Promise<QueryScorer> {
+  async scorers(trie: IdentifierTrie, queries: readonly string[]): Promise<QueryScorer[]> {
     const { config, model } = this.checkpoint;
-    const [tokens] = await queryTokens([query], { config, model, tokenizer: this.tokenizer });
+    const tokens = await queryTokens(queries, { config, model, tokenizer: this.tokenizer });
     const edgeVector = this.edges && ((node: number): Float32Array => this.edgeVector(node));
     return QueryScorer.start({ config, model, run: this.graphs.run, edgeVector }, trie, tokens);
   }

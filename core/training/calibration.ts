@@ -77,7 +77,7 @@ export async function calibrate(
   for (const [query, relevant] of queries) {
     if (signal?.aborted) return { weights: defaults, validation: null };
     await corpus.read(async (view) => {
-      const ranker = new Ranker({ view, pipeline, model }, query, { useHeldBackLabels: false });
+      const [ranker] = Ranker.for({ view, pipeline, model }, [query], { useHeldBackLabels: false });
       const rank = (await ranker.rank({ ranking: 'model', k: 10 })).findIndex(({ document }) =>
         relevant.has(document),
       );

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { allEnded } from '../concurrency.js';
 import type { Report } from '../contracts/events.js';
 import type { PluginContext } from '../contracts/plugin.js';
 import type { PassageRequest } from '../contracts/stages.js';
@@ -59,9 +60,6 @@ export async function generatedQueries(
     failed = true;
     throw error;
   };
-  const outcomes = await Promise.allSettled(
-    Array.from({ length: CONCURRENT_PASSAGES }, () => work().catch(stopOthers)),
-  );
-  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  await allEnded(Array.from({ length: CONCURRENT_PASSAGES }, () => work().catch(stopOthers)));
   return queries;
 }

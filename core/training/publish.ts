@@ -27,12 +27,16 @@ export async function removeUnused(store: Store): Promise<void> {
 }
 
 /** Loads a checkpoint as a query would, so that one which cannot answer is never published. */
-async function proven(checkpoint: Checkpoint, course: Course, context: TrainingContext): Promise<Checkpoint> {
+async function proven(
+  checkpoint: Checkpoint,
+  course: Omit<Course, 'sampler'>,
+  context: TrainingContext,
+): Promise<Checkpoint> {
   const { store, device } = context;
   const model = await TrainedModel.load(checkpoint, store.files, device);
   try {
     const [logProbs] = await store.read(async (view) =>
-      (await model.scorer(model.trie(view), 'a query')).scoreChildren([ROOT]),
+      (await model.scorers(model.trie(view), ['a query']))[0].scoreChildren([ROOT]),
     );
     if (!logProbs.every(Number.isFinite)) throw diverged("the model's output");
     // A finished plan is not taken up again, so its fit runs to the end.
@@ -46,7 +50,7 @@ async function proven(checkpoint: Checkpoint, course: Course, context: TrainingC
 /** Saves the course's progress as the index's latest checkpoint, in one commit. */
 export async function publish(
   context: TrainingContext,
-  course: Course,
+  course: Omit<Course, 'sampler'>,
   workspace: Workspace,
   state: LearnerState,
   endsEpoch: boolean,

@@ -4,13 +4,16 @@ import { ROOT, tokensInto, type IdentifierTrie } from './trie.js';
 
 /** Finds the decoder step that chooses at a place in the trie, growing a prefix tree as far as that takes. */
 export class TrieSteps {
-  private readonly steps = new Map([[ROOT, 0]]);
+  private readonly steps: Map<number, number>;
 
   constructor(
     private readonly trie: IdentifierTrie,
     private readonly tree: PrefixTree,
     private readonly branchTokensOnly: boolean,
-  ) {}
+    firstStep = 0,
+  ) {
+    this.steps = new Map([[ROOT, firstStep]]);
+  }
 
   atNode(node: number): number {
     if (!this.steps.has(node)) {

@@ -1,3 +1,4 @@
+import { coalesced } from '../../concurrency.js';
 import type { CrossEncoder, Embedder } from '../../contracts/plugin.js';
 import type { Runnable } from '../../runtime/program.js';
 import { rowOf, zeros, type Feeds } from '../../runtime/tensors.js';
@@ -28,7 +29,10 @@ export class TextEncoder implements Embedder, CrossEncoder {
     [this.start, this.separator] = ['[CLS]', '[SEP]'].map((token) => tokenizer.idOf(token));
   }
 
-  async embed(texts: readonly string[]): Promise<Float32Array[]> {
+  /** Calls made at the same time share batches. */
+  readonly embed = coalesced((texts: string[]) => this.embedAll(texts));
+
+  private async embedAll(texts: readonly string[]): Promise<Float32Array[]> {
     const room = Math.min(MAX_EMBEDDED_TOKENS, this.config.max_position_embeddings) - 2;
     return this.encode(
       (await this.tokenizer.encode(texts, room)).map((tokens) => [tokens]),

@@ -49,7 +49,7 @@ export function inferencePrograms(
         ...cacheInputs('memory'),
         ...cacheInputs('past'),
         ...tokenRowInputs('decoder', 1, 'steps', 'past+steps'),
-        memoryMask: floatInput(),
+        memoryMask: floatInput(1, 1, 'steps', 'memory'),
       },
       run: (inputs) => {
         const result = t5.decode(

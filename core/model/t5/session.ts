@@ -1,27 +1,35 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Runnable } from '../../runtime/program.js';
-import { mapValues, rowOf, scalar, stackRows, underPrefix, addPrefix, zeros } from '../../runtime/tensors.js';
+import { addPrefix, mapValues, rowOf, stackRows, underPrefix, zeros } from '../../runtime/tensors.js';
 import type { Feeds, FloatTensor } from '../../runtime/tensors.js';
 import { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
-import { DecoderLayout, EncoderLayout } from './layout.js';
+import { DecoderLayout, EncoderLayout, MemoryLayout } from './layout.js';
 
 export type T5Part = 'encoder' | 'decoder' | 'head';
+
+type Span = [start: number, length: number];
 
 /** Bounds the memory of one pass's attention. */
 const STEPS_PER_PASS = 256;
 
-/** Decodes for one input. Callers grow `tree`, and each step goes through the decoder once. */
+/**
+ * Decodes for one or a few inputs, packed into one row. Input `i` starts at step `i` of `tree`.
+ * Callers grow the tree, and each step goes through the decoder once, with whatever others have added.
+ */
 export class T5Session {
   readonly tree: PrefixTree;
   private readonly hidden: Float32Array[] = [];
   private past: Feeds;
+  private pass: Promise<void> | undefined;
 
   private constructor(
     private readonly config: T5Config,
     private readonly run: Record<T5Part, Runnable>,
     private readonly memory: Feeds,
+    private readonly spans: Span[],
   ) {
-    this.tree = new PrefixTree(config.startToken);
+    this.tree = new PrefixTree(config.startToken, spans.length);
     const empty = zeros([1, config.heads, 0, config.headWidth]);
     this.past = addPrefix(
       'past.',
@@ -32,15 +40,20 @@ export class T5Session {
   static async start(
     config: T5Config,
     run: Record<T5Part, Runnable>,
-    tokens: readonly number[],
+    ...inputs: (readonly number[])[]
   ): Promise<T5Session> {
-    const feeds = new EncoderLayout(config, 1, tokens.length).place(tokens, 0, 0).feeds();
-    return new T5Session(config, run, await run.encoder(feeds));
+    let total = 0;
+    const spans = inputs.map(({ length }): Span => [(total += length) - length, length]);
+    const layout = new EncoderLayout(config, 1, total);
+    inputs.forEach((tokens, input) => layout.place(tokens, 0, spans[input][0]));
+    return new T5Session(config, run, await run.encoder(layout.feeds()), spans);
   }
 
   /** [steps, choices]: the log-probabilities of what follows each step. `choices` feeds a head over children. */
   async logProbs(steps: readonly number[], choices: Feeds = {}): Promise<FloatTensor> {
-    while (this.hidden.length < this.tree.size) await this.decodeNewSteps();
+    while (steps.some((step) => step >= this.hidden.length)) {
+      await (this.pass ??= this.decodeNewSteps().finally(() => (this.pass = undefined)));
+    }
     const hidden = stackRows(
       steps.map((step) => this.hidden[step]),
       this.config.width,
@@ -49,14 +62,20 @@ export class T5Session {
   }
 
   private async decodeNewSteps(): Promise<void> {
+    // Lets the other inputs' callers add their steps.
+    if (this.spans.length > 1) await nextTurn();
     const fed = this.hidden.length;
     const count = Math.min(this.tree.size - fed, STEPS_PER_PASS);
     const layout = new DecoderLayout(this.config, 1, count, fed).place(this.tree, 0, 0);
+    const [lastStart, lastLength] = this.spans.at(-1)!;
+    const visible = new MemoryLayout(1, count, lastStart + lastLength);
+    for (let step = 0; step < count; step++)
+      visible.connect(0, [step, 1], this.spans[this.tree.roots[fed + step]]);
     const { hidden, ...past } = await this.run.decoder({
       ...this.memory,
       ...this.past,
       ...layout.feeds(),
-      memoryMask: scalar(0),
+      memoryMask: visible.mask,
     });
     this.past = past;
     for (let step = 0; step < count; step++) this.hidden.push(rowOf(hidden, step));

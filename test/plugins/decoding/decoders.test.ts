@@ -27,11 +27,9 @@ for (const [name, head] of Object.entries(HEADS)) {
 
     async function decode(hooks, trie, query, request) {
       const edgeVector = head.edgeVectors ? (node) => vectorOf(prefixInto(trie, node)) : undefined;
-      const { scoreChildren, scoreTokens, normalised } = await QueryScorer.start(
-        { ...scoring, edgeVector },
-        trie,
-        query,
-      );
+      // The second query of a pair, so that packing several into one pass is checked too.
+      const scorers = await QueryScorer.start({ ...scoring, edgeVector }, trie, [[7, 8, 1], query]);
+      const { scoreChildren, scoreTokens, normalised } = scorers[1];
       return hooks.decoding.promise({ trie, scoreChildren, scoreTokens, normalised, ...request });
     }
 

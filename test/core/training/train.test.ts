@@ -1,0 +1,147 @@
+import { expect } from 'chai';
+import { failureOf, libraryFixture, TOPICS } from '../../support/library.js';
+
+describe('training through the library', () => {
+  const { open, indexed, answers } = libraryFixture();
+
+  it('learns to generate the identifiers of its documents', async () => {
+    const engine = await indexed();
+    const result = await engine.train({ steps: 80, seed: 1 });
+    expect(result).to.include({ steps: 80, examples: 80 * 16, finished: true });
+    for (const { id, text } of TOPICS) {
+      const [best] = (await engine.search(text.split('. ')[0], { ranking: 'model' })).results;
+      expect(best.id).to.equal(id);
+    }
+    expect(await engine.status()).to.include({ untrained: 0 });
+  });
+
+  it('repeats exactly from a seed, even when stopped and resumed', async () => {
+    const [straight, other] = [await indexed(), await indexed()];
+    await straight.train({ steps: 12, seed: 3 });
+    await other.train({ steps: 12, seed: 4 });
+
+    const stop = new AbortController();
+    const stopped = await indexed({
+      onProgress: ({ type, step }) => type === 'step' && step === 5 && stop.abort(),
+    });
+    expect(await stopped.train({ steps: 12, seed: 3, signal: stop.signal })).to.include({
+      steps: 5,
+      finished: false,
+    });
+    expect(await stopped.train()).to.include({ steps: 7, finished: true });
+    expect(await answers(stopped)).to.deep.equal(await answers(straight));
+    expect(await answers(other)).to.not.deep.equal(await answers(straight));
+  });
+
+  it('trains only after a change, and for a length that follows it', async () => {
+    const engine = await indexed();
+    const first = await engine.train();
+    expect((await engine.train()).steps).to.equal(0);
+    expect((await engine.train({ steps: 3, onlyIfNeeded: true })).steps).to.equal(0);
+    await engine.add([{ id: 'kites', title: 'Kites', text: 'A kite needs steady wind and a long line.' }]);
+    expect(await engine.status()).to.include({ untrained: 1 });
+    expect((await engine.train()).steps).to.be.within(1, first.steps / 3);
+    expect(await engine.status()).to.include({ untrained: 0 });
+  });
+
+  it('keeps the good checkpoint when the loss stops being finite', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 3 });
+    const before = await answers(engine);
+    const compute = ({ logProbs }, ops) => ops.sum(ops.log(logProbs));
+    const apply = (hooks) =>
+      hooks.loss.tap('nan', () => ({
+        prepare: ({ primary }) => [{ identifier: primary, weight: 1 }],
+        compute,
+      }));
+    const nan = {
+      name: 'nan',
+      kind: 'loss',
+      version: '1.0.0',
+      apiVersion: 1,
+      outputVersion: 1,
+      description: 'Not a number.',
+      apply,
+    };
+    for (const settings of [{ loss: 'nan' }, { loss: 'single-target', training: { learningRate: 1e30 } }]) {
+      const broken = await open({ index: engine.folder, plugins: [nan], settings });
+      expect(await failureOf(broken.train({ steps: 3 }))).to.include({ code: 'TRAINING_DIVERGED' });
+      expect(await answers(engine)).to.deep.equal(before);
+    }
+    expect(await engine.check()).to.deep.include({ ok: true });
+  });
+
+  it('answers from the old model until a rebuilt one is finished', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 3 });
+    const before = await answers(engine);
+    const stop = new AbortController();
+    const onProgress = ({ type }) => type === 'step' && stop.abort();
+    const rebuilt = await open({
+      index: engine.folder,
+      settings: { identifier: 'rnid' },
+      rebuild: true,
+      onProgress,
+    });
+    await rebuilt.train({ steps: 3, signal: stop.signal });
+    expect(await answers(engine)).to.deep.equal(before);
+    await rebuilt.train();
+    expect(await answers(engine)).to.not.deep.equal(before);
+  });
+
+  it('never trains on the held-back labels that it fits weights on', async () => {
+    const aligned = new Set();
+    const apply = (hooks) => hooks.alignment.tap('spy', ({ query }) => (aligned.add(query), [0]));
+    const spy = {
+      name: 'spy',
+      kind: 'alignment',
+      version: '1.0.0',
+      apiVersion: 1,
+      outputVersion: 1,
+      description: 'Records.',
+      apply,
+    };
+    const engine = await indexed({ plugins: [spy], settings: { alignment: 'spy' } });
+    const labels = TOPICS.flatMap(({ id, text }) =>
+      text.split(' ').map((word, at) => ({ query: `${word} ${id} ${at}`, document: id })),
+    );
+    await engine.train({ steps: 3, labels });
+    const { fittedOn } = (await engine.status()).training.weights;
+    expect(fittedOn).to.be.within(0.1 * labels.length, 0.3 * labels.length);
+    expect(aligned.size + fittedOn).to.equal(labels.length);
+  });
+
+  it('runs epochs over generated queries, which it generates once', async () => {
+    let calls = 0;
+    const generate = ({ document }) => (calls++, [document.title, document.text.slice(0, 20)]);
+    const apply = (hooks) => hooks.queryGenerate.tap('twice', generate);
+    const twice = {
+      name: 'twice',
+      kind: 'generator',
+      version: '1.0.0',
+      apiVersion: 1,
+      outputVersion: 1,
+      description: 'Two.',
+      apply,
+    };
+    const checkpoints = [];
+    const engine = await indexed({
+      plugins: [twice],
+      settings: {
+        preset: 'paper',
+        segmentation: 'structural',
+        generator: 'twice',
+        filter: null,
+        guides: [],
+        training: { batchSize: TOPICS.length },
+      },
+      onProgress: ({ type, step }) => type === 'checkpoint' && checkpoints.push(step),
+    });
+    expect(await failureOf(engine.search('bread'))).to.include({ code: 'NO_MODEL' });
+    expect((await engine.train()).steps).to.equal(6);
+    expect(checkpoints).to.deep.equal([2, 4, 6]);
+    await engine.train({ steps: 1 });
+    expect(calls).to.equal(TOPICS.length);
+    expect((await engine.search('bread')).results).to.have.length(TOPICS.length);
+  });
+});
