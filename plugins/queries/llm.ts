@@ -40,7 +40,9 @@ export function llmQueries(): Plugin<LlmQueryOptions> {
             heading: shortTitle(headingOf(source)),
             passage: source.text.slice(0, contextTokens),
           },
-          schema: (z) => z.object({ queries: z.array(z.string().trim().min(1)).min(1) }),
+          // The bound stops a small model from listing on and on. A server that ignores it is forgiven.
+          schema: (z) =>
+            z.object({ queries: z.array(z.string().trim().min(1)).min(1).meta({ maxItems: count }) }),
           maxTokens: Math.floor(contextTokens / 4),
           temperature: 0.7,
         });

@@ -222,5 +222,8 @@ describe('LLM segmentation', () => {
       'a b',
       'c',
     ]);
+    expect(server.requests[0].body.response_format.json_schema.schema.properties.queries.maxItems).to.equal(
+      2,
+    );
   });
 });
