@@ -66,7 +66,7 @@ export interface Settings {
   search: SearchSettings;
 }
 
-/** A name alone takes the plugin's default options. Options alone adjust the plugin already chosen. */
+/** The plugin already chosen keeps the options that are not given. Another starts from its defaults. */
 export type PluginChoiceInput = string | Partial<PluginChoice>;
 
 /** Changes to the index's remembered settings, or to the preset's where `preset` is given. */

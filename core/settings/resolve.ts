@@ -83,8 +83,7 @@ function choose(kind: PluginKind, input: unknown, chosen: PluginChoice[], host: 
   const { options = {} } = change;
   if (!isRecord(options)) throw badConfig(`Give the options of the ${kind} as an object.`);
 
-  const isNameAlone = change.name !== undefined && change.options === undefined;
-  const kept = isNameAlone ? {} : chosen.find((choice) => choice.name === name)?.options;
+  const kept = chosen.find((choice) => choice.name === name)?.options;
   const changed = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   return { name, options: completeOptions(host.find(kind, name), { ...kept, ...changed }) };
 }

@@ -21,6 +21,7 @@ Drop duplicates and passages that say little. Keep every informative, distinct o
 Reply with JSON only, giving the numbers to keep: {"keep": [1, 2]}`;
 
 const UNIT_WORDS = 60;
+const TOKENS_PER_PASSAGE = 20;
 
 interface Chunk {
   start: number;
@@ -58,12 +59,19 @@ async function segmentChunk(
 ): Promise<Passage[]> {
   const title = shortTitle(document.title);
   const source = document.text.slice(chunk.start, chunk.end);
+  // Without a bound in the schema, a small model repeats passages until its reply is cut off.
+  const most = Math.max(4, Math.ceil(estimateTokens(source) / TOKENS_PER_PASSAGE));
   const { passages } = await llm.ask({
     name: 'passages',
     instructions: EXTRACT,
     data: { title, text: source },
     schema: (z) =>
-      z.object({ passages: z.array(z.object({ title: z.string(), body: z.string().trim().min(1) })).min(1) }),
+      z.object({
+        passages: z
+          .array(z.object({ title: z.string(), body: z.string().trim().min(1) }))
+          .min(1)
+          .max(most),
+      }),
     maxTokens: Math.floor(options.contextTokens / 2),
     temperature: 0,
   });

@@ -25,11 +25,11 @@ describe('resolveSettings', () => {
     expect(resolve({ preset: 'other' }, remembered)).to.eql(resolve({ preset: 'other' }));
   });
 
-  it('adjusts the chosen plugin by options, and resets it by a name alone', () => {
+  it('adjusts the chosen plugin by options, and leaves it as it is when it is named again', () => {
     const remembered = resolve({ identifier: { options: { titleTokens: 3 } } });
     const optionsAfter = (identifier) => resolve({ identifier }, remembered).identifier.options;
     expect(optionsAfter({ options: { passageTokens: 2 } })).to.eql({ titleTokens: 3, passageTokens: 2 });
-    expect(optionsAfter('tc-id')).to.eql({ titleTokens: 12, passageTokens: 6 });
+    expect(optionsAfter('tc-id')).to.eql({ titleTokens: 3, passageTokens: 6 });
     expect(optionsAfter({ name: 'single-id', options: {} })).to.eql({ titleTokens: 12 });
   });
 
