@@ -21,7 +21,7 @@ Drop duplicates and passages that say little. Keep every informative, distinct o
 Reply with JSON only, giving the numbers to keep: {"keep": [1, 2]}`;
 
 const UNIT_WORDS = 60;
-const TOKENS_PER_PASSAGE = 20;
+const SPARE_PASSAGES = 3;
 
 interface Chunk {
   start: number;
@@ -60,7 +60,7 @@ async function segmentChunk(
   const title = shortTitle(document.title);
   const source = document.text.slice(chunk.start, chunk.end);
   // Without a bound in the schema, a small model repeats passages until its reply is cut off.
-  const most = Math.max(4, Math.ceil(estimateTokens(source) / TOKENS_PER_PASSAGE));
+  const most = SPARE_PASSAGES + [...splitUnits(source, UNIT_WORDS)].length;
   const { passages } = await llm.ask({
     name: 'passages',
     instructions: EXTRACT,
