@@ -38,11 +38,9 @@ async function rankings(trained, { run, close }) {
   const { trie, batch } = course;
   const ranked = [];
   for (const { query } of batch.slice(0, 2)) {
-    const { scoreChildren, scoreTokens, normalised } = await QueryScorer.start(
-      { ...trained, run },
-      trie,
+    const [{ scoreChildren, scoreTokens, normalised }] = await QueryScorer.start({ ...trained, run }, trie, [
       query,
-    );
+    ]);
     const request = { k: batch.length, aggregate: 'max', candidates: [...batch.keys()], modelWeight: 1 };
     ranked.push(
       ...(await hooksOf(beam()).decoding.promise({
