@@ -67,9 +67,12 @@ export class CrashTrials {
   /** Runs a command that cannot make a file longer than so many blocks of 512 bytes. */
   async fillDisk(command, blocks) {
     await this.referenceOf(command);
-    const limited = ['sh', '-c', `ulimit -f ${blocks} && exec "$@"`, 'sh', process.execPath, RUN];
+    // The limit also sends a signal, which a full disk does not.
+    const node = [process.execPath, '--import', 'data:text/javascript,process.on("SIGXFSZ", () => {})'];
+    const limited = ['sh', '-c', `ulimit -f ${blocks} && exec "$@"`, 'sh', ...node, RUN];
     const run = await this.run(command, () => undefined, limited);
-    if (run.code !== 0) expect(run.stdout, run.stderr).to.include('WRITE_FAILED');
+    if (run.code !== 0)
+      expect(run.stdout, `${run.signal ?? run.code}: ${run.stderr}`).to.include('WRITE_FAILED');
     return { interrupted: run.code !== 0, left: await this.verify(command, run) };
   }
 
