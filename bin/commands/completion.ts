@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Args, Plugin, type Config } from '@oclif/core';
+import { Args, Plugin, type Command, type Config } from '@oclif/core';
 import { BaseCommand } from '../base-command.js';
 
 /** Where oclif's generator writes each shell's script, inside its folder. */
@@ -44,7 +44,12 @@ async function generate(config: Config, shell: Shell): Promise<string> {
   const Create = await plugin.findCommand('autocomplete:create', { must: true });
   const cacheDir = await mkdtemp(join(tmpdir(), 'pdmr-completion-'));
   try {
-    await new Create([], Object.create(config, { cacheDir: { value: cacheDir } })).run();
+    // `Create.run` would load the configuration anew, and so write to the user's cache.
+    const command: Command = Reflect.construct(Create, [
+      [],
+      Object.create(config, { cacheDir: { value: cacheDir } }),
+    ]);
+    await command.run();
     return await readFile(join(cacheDir, 'autocomplete', 'functions', SCRIPTS[shell]), 'utf8');
   } finally {
     await rm(cacheDir, { recursive: true, force: true });

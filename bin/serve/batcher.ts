@@ -36,7 +36,7 @@ export class Batcher {
     }
     const options = { k, filter, ranking, decoding, rerank, explain, prefix };
     const key = JSON.stringify(options);
-    const lane = this.lanes.get(key) ?? { options, jobs: [] };
+    const lane: Lane = this.lanes.get(key) ?? { options, jobs: [] };
     this.lanes.set(key, lane);
     const answers = queries.map(
       (query) =>

@@ -187,6 +187,11 @@ describe('the search page', () => {
     expect([await page.isVisible('#results'), await isWithinScreen()]).to.eql([false, true]);
     await page.click('#back');
     expect(await page.isVisible('#results')).to.equal(true);
+    while (await page.evaluate('history.state'));
+    await page.locator('.result').first().click();
+    await page.goBack();
+    await page.waitForSelector('#results');
+    expect(await page.inputValue('#query')).to.equal('injection');
   });
 
   it('shows the counts, what is untrained and the loss curve', async () => {

@@ -37,7 +37,8 @@ export class Filters {
       .filter(([filter, count]) => count > 1 && count < hits.length && !this.active.has(filter))
       .sort(([, a], [, b]) => b - a)
       .slice(0, MAX_SUGGESTIONS)
-      .map(([filter]) => filter);
+      .map(([filter]) => filter)
+      .sort();
     byId('chips').replaceChildren(...[...this.active, ...suggested].map((filter) => this.chip(filter)));
     byId('filter-keys').replaceChildren(
       ...[...counts.keys()].slice(0, 100).map((value) => html('option', { value })),
@@ -52,8 +53,9 @@ export class Filters {
       byId('chips').focus();
       this.onChange();
     };
-    const attributes = { class: 'chip', 'aria-pressed': String(this.active.has(filter)) };
-    return button(shortened(filter.replace('=', ': '), 40), toggle, attributes);
+    const attributes = { class: 'chip', title: filter, 'aria-pressed': String(this.active.has(filter)) };
+    const folder = /^path=(?:.*\/)?([^/*]+\/)\*\*$/.exec(filter)?.[1];
+    return button(shortened(folder ?? filter.replace('=', ': '), 40), toggle, attributes);
   }
 }
 

@@ -69,10 +69,11 @@ export function focusSelection() {
   list.querySelectorAll('button')[selected]?.focus();
 }
 
-/** On a narrow screen the result takes the place of the list. */
+/** On a narrow screen the result takes the place of the list, and the browser's Back undoes that. */
 export function openDetail() {
   if (hits.length === 0) return;
   byId('search-view').classList.add('reading');
+  if (!list.checkVisibility() && history.state !== 'reading') history.pushState('reading', '');
   byId('detail-body').focus();
   revealPassage();
 }
@@ -80,3 +81,5 @@ export function openDetail() {
 export function closeDetail() {
   byId('search-view').classList.remove('reading');
 }
+
+addEventListener('popstate', closeDetail);

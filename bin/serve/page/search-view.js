@@ -32,7 +32,7 @@ function writeAddress() {
   ];
   const address = new URL(location.href);
   address.search = String(new URLSearchParams(pairs.filter(([, value]) => value)));
-  history.replaceState(null, '', address);
+  history.replaceState(history.state, '', address);
 }
 
 /** Searches, and with an offset adds to the results that are there. */
@@ -117,6 +117,7 @@ export function startSearch() {
   for (const control of [byId('ranking'), rerank]) control.addEventListener('change', () => run());
   byId('more').addEventListener('click', () => run(hits.length).then(focusSelection));
   byId('back').addEventListener('click', () => {
+    if (history.state === 'reading') history.back();
     closeDetail();
     focusSelection();
   });

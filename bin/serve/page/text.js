@@ -50,6 +50,7 @@ export function cutPoint(text, offset) {
 export function snippet(passage, pattern) {
   const text = passage
     .replace(/^#{1,6} .*\n/, '')
+    .replace(/^#{1,6} (.*)/gm, '$1 ·')
     .replace(/\s+/g, ' ')
     .trim();
   const first = text.search(pattern);

@@ -4,7 +4,7 @@ import { bar, html } from './dom.js';
 /** @typedef {NonNullable<Explanation['model']>} Model */
 
 /** @param {number} value */
-const fixed = (value, digits = 2) => value.toFixed(digits).replace('-', '−');
+const fixed = (value) => (Math.abs(value) < 0.005 ? 0 : value).toFixed(2).replace('-', '−');
 
 /** @param {number} probability */
 const percent = (probability) => (probability < 0.001 ? '<0.1%' : `${(100 * probability).toFixed(1)}%`);

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { checkAccess } from '../../../bin/serve/access.js';
+import { createApp } from '../../../bin/serve/app.js';
 import { openEngine } from '../../../index.js';
 import { Sandbox } from '../../support/cli.js';
 import { DOCUMENTS, idsOf, serve } from '../../support/served.js';
@@ -122,13 +124,7 @@ describe('the HTTP API', () => {
         'q=a&k=10000&offset=1',
         'q=a&filter=x',
       ]
-        .concat([
-          'q=a&kk=1',
-          'q=a&ranking=x',
-          'q=a&decoding=',
-          'q=a&rerank=maybe',
-          `q=${'a'.repeat(10_001)}`,
-        ])
+        .concat(['q=a&kk=1', 'q=a&ranking=x', 'q=a&decoding=', 'q=a&rerank=maybe', `q=${'a'.repeat(10_001)}`])
         .map((parameters): [number, string] => [400, `/search?${parameters}`]),
       [409, '/search?q=a&ranking=model'],
       [400, '/search', post('{"query":')],
@@ -230,6 +226,23 @@ describe('the HTTP API', () => {
     for (const headers of foreign) expect(await status(open, headers)).to.equal(200);
     const preflight = await open.send('/search', { method: 'OPTIONS', headers: foreign[1] });
     expect(preflight.headers['access-control-allow-origin']).to.equal('https://app.example');
+  });
+
+  it('takes any address but no unknown name as Host beyond loopback, given a sound token', async () => {
+    const access = { host: '0.0.0.0', token: TOKEN, allowedHosts: [], allowedOrigins: [] };
+    const app = createApp(engine, access);
+    const status = async (host) => (await app.request('/health', { headers: { host } })).status;
+    expect([await status('192.0.2.1:7367'), await status('search.example')]).to.eql([200, 403]);
+    checkAccess(access);
+    for (const change of [
+      { token: '' },
+      { token: 'short' },
+      { token: undefined, host: '' },
+      { allowedOrigins: ['*'] },
+    ])
+      expect(() => checkAccess({ ...access, ...change }))
+        .to.throw()
+        .with.property('code', 'BAD_USAGE');
   });
 
   it('demands the token for everything that shows the index', async () => {
