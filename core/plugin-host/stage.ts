@@ -1,6 +1,7 @@
 import type { Json } from '../contracts/documents.js';
 import type { AnyPlugin, PluginContext, PluginKind } from '../contracts/plugin.js';
 import { messageOf, PdmrError, throwIfAborted } from '../errors.js';
+import { toPdmrError } from '../indexing/errors.js';
 import { createHooks, type Hooks } from './hooks.js';
 
 /** A plugin of each kind must tap one of these. */
@@ -82,7 +83,9 @@ export class Stage {
   }
 
   private blame(error: unknown, documentId: string | undefined): Error {
-    if (error instanceof PdmrError) return error;
+    // A plugin that reads the trie or the cache can meet damage, which is no fault of its own.
+    const known = toPdmrError(error);
+    if (known instanceof PdmrError) return known;
     throwIfAborted(this.context.signal());
     return pluginFailure(this.plugin, error, documentId);
   }

@@ -1,3 +1,4 @@
+import './no-telemetry.js';
 import { availableParallelism } from 'node:os';
 import type { DeviceName } from '../contracts/engine.js';
 import { PdmrError } from '../errors.js';

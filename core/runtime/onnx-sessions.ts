@@ -1,3 +1,4 @@
+import './no-telemetry.js';
 import ort from 'onnxruntime-node';
 import { int8Saturates } from './int8-check.js';
 import { OUTPUT_PREFIX, type Graph } from './program.js';

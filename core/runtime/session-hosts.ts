@@ -1,3 +1,4 @@
+import './no-telemetry.js';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { extname } from 'node:path';
