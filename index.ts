@@ -5,6 +5,7 @@ import type { AblationConfig } from './core/evaluation/ablation/config.js';
 import type { AblationResult } from './core/evaluation/ablation/summary.js';
 import { toPdmrError } from './core/indexing/errors.js';
 import type { Diagnosis } from './core/runtime/diagnose.js';
+import { scorePassages } from './plugins/alignment/best-passage.js';
 import { builtInPlugins } from './plugins/index.js';
 import { PRESETS } from './plugins/presets.js';
 
@@ -14,6 +15,7 @@ export type * from './core/contracts/engine.js';
 export type * from './core/contracts/events.js';
 export type * from './core/contracts/loss.js';
 export * from './core/contracts/plugin.js';
+export type * from './core/contracts/research.js';
 export type * from './core/contracts/settings.js';
 export type * from './core/contracts/stages.js';
 export { type ErrorCode, messageOf, PdmrError } from './core/errors.js';
@@ -27,7 +29,12 @@ export type { AblationConfig, AblationOptions, AblationResult };
 /** Opens an index, or the place for one. It loads no model and changes nothing until a call needs to. */
 export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   try {
-    return new IndexEngine(options, [...builtInPlugins(), ...(options.plugins ?? [])], PRESETS);
+    return new IndexEngine(
+      options,
+      [...builtInPlugins(), ...(options.plugins ?? [])],
+      PRESETS,
+      scorePassages,
+    );
   } catch (error) {
     throw toPdmrError(error);
   }

@@ -1,9 +1,11 @@
 import { Ablate } from './commands/ablate.js';
+import { Analyze } from './commands/analyze.js';
 import { Check } from './commands/check.js';
 import { Completion } from './commands/completion.js';
 import { Doctor } from './commands/doctor.js';
 import { Eval } from './commands/eval.js';
 import { Export } from './commands/export.js';
+import { Import } from './commands/import.js';
 import { Index } from './commands/index-sources.js';
 import { Mcp } from './commands/mcp.js';
 import { PluginsCreate } from './commands/plugins/create.js';
@@ -26,12 +28,14 @@ export const commands = {
   train: Train,
   query: Query,
   eval: Eval,
+  analyze: Analyze,
   ablate: Ablate,
   show: Show,
   status: Status,
   check: Check,
   doctor: Doctor,
   export: Export,
+  import: Import,
   serve: Serve,
   mcp: Mcp,
   completion: Completion,

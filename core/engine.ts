@@ -155,6 +155,18 @@ export class IndexEngine implements api.Engine {
     });
   }
 
+  estimate(paths: string[], options: api.IndexOptions & api.TrainOptions = {}): Promise<research.Estimate> {
+    return this.operations.run(options.signal, async (signal) => {
+      const { estimate } = await import('./estimation/estimate.js');
+      const { corpus, host, device } = this;
+      return estimate(
+        paths,
+        { corpus, host, device, settings: this.options.settings },
+        { ...options, signal },
+      );
+    });
+  }
+
   analyze(options: research.AnalyzeOptions = {}): Promise<research.Analysis> {
     return this.operations.run(options.signal, async (signal) => {
       const { analyze } = await import('./evaluation/analysis/analyze.js');

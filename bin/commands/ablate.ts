@@ -100,7 +100,8 @@ export class Ablate extends Command {
       { ...grid, base },
       {
         ...{ data, queries, split, sample, labels, out, only, seeds, device, threads, plugins },
-        ...planFrom(flags),
+        steps: flags.steps,
+        budgetSeconds: planFrom({ budget: flags.budget }).budgetSeconds,
         rankings: flags.ranking,
         depth: flags.depth === '10' ? 10 : 100,
         onProgress: createProgressReporter(),

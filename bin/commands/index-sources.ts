@@ -10,6 +10,7 @@ import { BaseCommand, DEFAULT_INDEX } from '../base-command.js';
 import { interruptSignal } from '../interrupt.js';
 import { configFlag, deviceFlags, REPEATABLE, settingsFlags, trainingFlags } from '../options/flags.js';
 import type { EngineFlags } from '../options/flags.js';
+import { estimateLines } from '../output/estimate.js';
 import { indexLines } from '../output/reports.js';
 import { print, say } from '../output/terminal.js';
 import { planFrom, trainCommand, trainingSummary } from '../training.js';
@@ -39,7 +40,10 @@ export class Index extends BaseCommand {
       summary: 'Stop once the documents are committed.',
     }),
     exclude: Flags.string({ ...REPEATABLE, helpValue: 'GLOB', summary: 'Leave out the paths that match.' }),
-    'dry-run': Flags.boolean({ exclusive: ['watch'], summary: 'Count the changes without making them.' }),
+    'dry-run': Flags.boolean({
+      exclusive: ['watch'],
+      summary: 'Count the changes and estimate their cost, without making them.',
+    }),
     force: Flags.boolean({
       summary: 'Remove the documents of missing, empty or unreadable sources and files.',
     }),
@@ -72,11 +76,18 @@ export class Index extends BaseCommand {
       const dryRun = flags['dry-run'];
       const labels = { labels: flags.labels, replaceLabels: flags['replace-labels'] };
       const result = await engine.index(paths, { ...options, ...labels, dryRun });
-      const trains = !flags['no-train'] && !dryRun;
+      if (dryRun) {
+        const estimate = await engine.estimate(paths, { ...options, ...labels, ...plan });
+        return this.output({ ...result, estimate }, [
+          ...indexLines(result, true),
+          ...estimateLines(estimate),
+        ]);
+      }
+      const trains = !flags['no-train'];
       if (trains && !flags.watch) return this.train(engine, result, { ...plan, signal }, flags);
 
-      this.output(result, indexLines(result, dryRun));
-      if (!dryRun) say('The documents can be searched now.');
+      this.output(result, indexLines(result));
+      say('The documents can be searched now.');
       if (!flags.watch) return;
       const sources = (await engine.status()).sources.map((source) => source.path);
       await watchSources({ paths: sources, index: flags.index ?? DEFAULT_INDEX, signal }, (superseded) =>

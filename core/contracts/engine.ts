@@ -1,6 +1,14 @@
 import type { DocumentInput, JudgedQuery, Label, Metadata } from './documents.js';
 import type { Report } from './events.js';
 import type { AnyPlugin } from './plugin.js';
+import type {
+  Analysis,
+  AnalyzeOptions,
+  Estimate,
+  ExportOptions,
+  ExportResult,
+  ImportResult,
+} from './research.js';
 import type { Settings, SettingsInput } from './settings.js';
 
 export type DeviceName = 'auto' | 'cpu' | 'cuda' | 'webgpu' | 'tensorflow';
@@ -231,5 +239,12 @@ export interface Engine {
   check(options?: { repair?: boolean }): Promise<CheckResult>;
   /** Writes a consistent copy, models included, that answers queries offline from a read-only folder. */
   snapshot(folder: string): Promise<void>;
+  /** What `index` and a first training would cost, with the assumptions. It changes nothing. */
+  estimate(paths: string[], options?: IndexOptions & TrainOptions): Promise<Estimate>;
+  analyze(options?: AnalyzeOptions): Promise<Analysis>;
+  /** Writes what another trainer needs. It works before any training too. */
+  export(options: ExportOptions): Promise<ExportResult>;
+  /** Replaces the model with an exported one, if the identifiers are still those of the export. */
+  import(folder: string): Promise<ImportResult>;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import type { Hooks } from '../plugin-host/hooks.js';
 import type { Json } from './documents.js';
 import type { Report } from './events.js';
+import type { LlmUsage } from './research.js';
 
 export const PLUGIN_API_VERSION = 1;
 
@@ -31,6 +32,12 @@ export interface OptionSpec<Value = Json> {
   problem?(value: Value): string | undefined;
 }
 
+export interface WorkEstimate {
+  llm?: LlmUsage;
+  /** Pairs of a query and a passage: all that a generator makes, or those that an alignment makes of one label. */
+  pairs?: number;
+}
+
 export interface Plugin<Options = Record<string, Json>> {
   /** Unique within its kind. Settings pick the plugin by it. */
   name: string;
@@ -47,6 +54,8 @@ export interface Plugin<Options = Record<string, Json>> {
   options?: { [Name in keyof Options]: OptionSpec<Options[Name]> };
   /** Sums up what else its output depends on, such as a file's content. A change invalidates stored results. */
   inputsDigest?(options: Options): string;
+  /** For a dry run: what a segmentation, generator or alignment would do for one document. It must not do it. */
+  estimate?(document: { title: string; text: string; passages: number }, options: Options): WorkEstimate;
   /** Taps the hooks of its kind. It runs only if the settings pick this plugin, and should load nothing. */
   apply(hooks: Hooks, options: Options, context: PluginContext): void;
 }

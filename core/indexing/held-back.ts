@@ -8,7 +8,7 @@ export interface StoredLabel {
   heldBack: boolean;
 }
 
-const ONE_IN = 5;
+export const HELD_BACK_ONE_IN = 5;
 
 /** Spellings of a query that differ in case, spacing or punctuation fall on the same side. */
 export function isHeldBack(query: string): boolean {
@@ -16,7 +16,7 @@ export function isHeldBack(query: string): boolean {
     .normalize('NFKC')
     .toLowerCase()
     .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [query];
-  return createHash('sha256').update(words.join(' ')).digest().readUInt32LE() % ONE_IN === 0;
+  return createHash('sha256').update(words.join(' ')).digest().readUInt32LE() % HELD_BACK_ONE_IN === 0;
 }
 
 export function storedLabels(record: LabelRecord): StoredLabel[] {

@@ -40,9 +40,9 @@ interface Source {
 /** New documents get at least this share of an update, and the rest replays the old. */
 const FRESH_SHARE = +(process.env.FRESH ?? 0.5);
 /** Without `epochs`, a default plan shows the model each passage this many times. */
-const EXAMPLES_PER_PASSAGE = 24;
+export const EXAMPLES_PER_PASSAGE = 24;
 /** With `epochs`, a generator that draws afresh counts as having written this many for each passage. */
-const DRAWS_PER_EPOCH = 8;
+export const DRAWS_PER_EPOCH = 8;
 
 const repeated = <Item>(item: Item, times: number): Item[] => new Array<Item>(times).fill(item);
 

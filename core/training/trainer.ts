@@ -11,8 +11,8 @@ import { Schedule } from './schedule.js';
 import { EDGE_VECTORS } from './step-names.js';
 
 /** Leaves time within five minutes to set up and to save. */
-const DEFAULT_BUDGET_SECONDS = 280;
-const FEWEST_STEPS = { first: 40, later: 8 };
+export const DEFAULT_BUDGET_SECONDS = 280;
+export const FEWEST_STEPS = { first: 40, later: 8 };
 const CHECKPOINT_SECONDS = 180;
 
 /** Sets a new plan's length: what was asked for, or else what the amount of new text calls for. */

@@ -7,6 +7,7 @@ export function allPassages(): AnyPlugin {
     kind: 'alignment',
     outputVersion: 1,
     description: "Every passage of a labelled query's document is primary in turn.",
+    estimate: ({ passages }) => ({ pairs: passages }),
     apply(hooks) {
       hooks.alignment.tap('all-passages', ({ document }) => document.passages.map((_, passage) => passage));
     },

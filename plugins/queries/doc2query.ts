@@ -46,6 +46,7 @@ export function doc2query(): Plugin<Doc2QueryOptions> {
       maxTokens: { description: 'The longest query.', default: 32, integer: true, min: 1, max: 512 },
       seed: seedOption,
     },
+    estimate: ({ passages }, { count }) => ({ pairs: passages * count }),
     apply(hooks, { model, prompt, count, topK, maxTokens, seed }, { models }) {
       hooks.queryGenerate.tapPromise('doc2query', async (request) => {
         const input = fillPrompt(prompt, request);

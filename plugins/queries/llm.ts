@@ -1,13 +1,15 @@
 import type { Plugin } from '../../core/contracts/plugin.js';
 import { builtIn } from '../built-in.js';
 import { LlmClient } from '../llm/client.js';
-import { LLM_OPTIONS, type LlmOptions } from '../llm/options.js';
+import { estimateTokens, LLM_OPTIONS, type LlmOptions } from '../llm/options.js';
 import { headingOf, shortTitle } from '../text/passages.js';
 import { distinctQueries } from './distinct.js';
 
 interface LlmQueryOptions extends LlmOptions {
   count: number;
 }
+
+const TOKENS_PER_QUERY = 14;
 
 function instructions(count: number): string {
   return `You write training queries for a search engine.
@@ -27,6 +29,15 @@ export function llmQueries(): Plugin<LlmQueryOptions> {
       ...LLM_OPTIONS,
       count: { description: 'Queries for each passage.', default: 10, integer: true, min: 1, max: 100 },
     },
+    estimate: ({ title, text, passages }, { count }) => ({
+      pairs: passages * count,
+      llm: {
+        requests: passages,
+        promptTokens:
+          passages * estimateTokens(instructions(count) + shortTitle(title)) + estimateTokens(text),
+        completionTokens: passages * count * TOKENS_PER_QUERY,
+      },
+    }),
     apply(hooks, options, context) {
       const { count, contextTokens } = options;
       const llm = new LlmClient(hooks, options, context);

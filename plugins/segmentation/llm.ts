@@ -144,6 +144,7 @@ export function llmSegmentation(): Plugin<LlmOptions> {
     description: 'An LLM extracts passages, then keeps the informative ones.',
     costly: true,
     options: LLM_OPTIONS,
+    estimate: (document, { contextTokens }) => ({ llm: estimateSegmentationTokens(document, contextTokens) }),
     apply(hooks, options, context) {
       const llm = new LlmClient(hooks, options, context);
       hooks.segmentation.tapPromise('llm', (document) => segment(llm, document, options));

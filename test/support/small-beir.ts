@@ -41,3 +41,12 @@ export function writeSmallBeir(folder) {
   }
   return folder;
 }
+
+/** The paper's model and training, with stages that need no LLM or download. Add a backbone. */
+export const SMALL_PAPER = {
+  preset: 'paper',
+  segmentation: 'structural',
+  generator: 'spans',
+  filter: null,
+  training: { batchSize: 8 },
+};
