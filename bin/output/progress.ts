@@ -33,7 +33,10 @@ export function createProgressReporter(): Report {
       case 'plan': {
         const resumed = event.firstStep > 0 ? `, going on from step ${event.firstStep}` : '';
         shownAt = 0; // The first step shows at once.
-        return say(`Training for ${count(event.steps, 'step')} on ${event.device}${resumed}.`);
+        const { budgetSeconds, steps } = event;
+        const length =
+          budgetSeconds === undefined ? count(steps, 'step') : `up to ${duration(budgetSeconds)}`;
+        return say(`Training for ${length} on ${event.device}${resumed}.`);
       }
       case 'checkpoint':
         return event.finished ? clearStatus() : say(`Saved a checkpoint at step ${event.step}.`);

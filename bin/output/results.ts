@@ -5,13 +5,20 @@ const PASSAGE_CHARACTERS = 480;
 const TITLE_CHARACTERS = 300;
 const INDENT = '   ';
 
+/** An excerpt is one paragraph, so a Markdown heading in it becomes a lead-in. */
+function withLeadIns(text: string): string {
+  return text.replace(/^#{1,6} (.*)$/gm, (_, heading: string) =>
+    /[:?!.]$/.test(heading) ? heading : `${heading}:`,
+  );
+}
+
 export function hitLines(hits: SearchHit[]): string[] {
   const width = Math.max(40, Math.min(process.stdout.columns || 100, 100) - INDENT.length);
   return hits.flatMap(({ id, title, score, passage, explanation }, rank) => [
     ...(rank > 0 ? [''] : []),
     `${rank + 1}. ${title.trim() ? excerpt(title, TITLE_CHARACTERS) : id}`,
     ...[
-      ...wrap(excerpt(passage.text, PASSAGE_CHARACTERS), width),
+      ...wrap(excerpt(withLeadIns(passage.text), PASSAGE_CHARACTERS), width),
       `identifier: ${passage.identifier}`,
       `id: ${id}  score: ${score.toFixed(3)}`,
       ...(explanation ? explanationLines(explanation) : []),

@@ -115,6 +115,7 @@ export async function evaluate(
   checkDepth(options.depth);
   options.rankings?.forEach(checkRanking);
   const { rankings, queries } = await searcher.read(true, async (context) => {
+    if (options.decoding !== undefined) context.pipeline.requireDecoding(options.decoding);
     const queries = given.map((query) => resolved(query, context));
     const absent = queries.filter(
       ({ grades }) => ![...grades].some(([id, grade]) => grade > 0 && context.view.catalog.byId(id)),

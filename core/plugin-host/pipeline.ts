@@ -153,6 +153,11 @@ export class Pipeline {
     };
   }
 
+  /** Fails on an unknown name, whether or not there is a model to decode. */
+  requireDecoding(name: string): void {
+    this.find('decoding', name);
+  }
+
   /** A `decodingName` other than that of the settings runs with its default options. */
   async decode(request: DecodingRequest, decodingName?: string): Promise<DecodedDocument[]> {
     const stage = this.stage('decoding', decodingName);

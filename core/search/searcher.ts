@@ -62,6 +62,7 @@ async function answerGroup(
 ): Promise<Answer[]> {
   const { k, ranking = 'both', filter, decoding, explain, prefix } = options;
   if (!canRank(ranking, context)) throw cannotRank(ranking);
+  if (decoding !== undefined) context.pipeline.requireDecoding(decoding);
   const request = { ranking, k, decoding, candidates: filter && context.view.matching(filter) };
   const rankers = Ranker.for(context, queries.slice(first, first + groupSize(context, k)), {
     useHeldBackLabels: true,

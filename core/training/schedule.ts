@@ -13,7 +13,7 @@ export class Schedule {
   constructor(
     readonly plan: Plan,
     private readonly warmupShare: number,
-    private readonly budgetSeconds = Infinity,
+    readonly budgetSeconds?: number,
   ) {
     this.mostSteps = plan.steps;
     // Until a step has been timed, guess that it is quick: too gentle a start does no harm.
@@ -51,7 +51,10 @@ export class Schedule {
   }
 
   private fitToBudget(secondsPerStep: number): void {
-    const affordable = Math.max(0, Math.floor((this.budgetSeconds - this.seconds) / secondsPerStep));
+    const affordable = Math.max(
+      0,
+      Math.floor(((this.budgetSeconds ?? Infinity) - this.seconds) / secondsPerStep),
+    );
     this.plan.steps = Math.max(1, Math.min(this.mostSteps, this.plan.step + affordable));
   }
 }

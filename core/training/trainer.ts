@@ -69,7 +69,13 @@ export async function runCourse(
   const schedule = scheduleOf(course, options);
   const stepsPerEpoch = epochs === null ? Infinity : Math.ceil(sampler.defaultExamples / epochs / batchSize);
   const firstStep = plan.step;
-  report({ type: 'plan', steps: plan.steps, firstStep, device: (await device.forLongWork()).name });
+  report({
+    type: 'plan',
+    steps: plan.steps,
+    firstStep,
+    budgetSeconds: schedule.budgetSeconds,
+    device: (await device.forLongWork()).name,
+  });
 
   for (let savedAt = 0, stops = false; !stops;) {
     const started = performance.now();
