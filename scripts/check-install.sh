@@ -40,6 +40,7 @@ tarball="$work/$(cd "$work/clone" && npm pack --silent --pack-destination "$work
 
 use_command tarball "$tarball"
 use_library tarball "$tarball"
+cd "$work"
 rm -rf "$work"/tarball* "$PDMR_ENGINE_DATA_DIR"
 use_command git "git+file://$work/clone"
 use_library git "git+file://$work/clone"
