@@ -35,9 +35,9 @@ export function createProgressReporter(): Report {
         const length = event.budgetSeconds ? duration(event.budgetSeconds) : count(event.steps, 'step');
         shownAt = 0; // The first step shows at once.
         const { budgetSeconds, steps } = event;
-        const length =
+        const extent =
           budgetSeconds === undefined ? count(steps, 'step') : `up to ${duration(budgetSeconds)}`;
-        return say(`Training for ${length} on ${event.device}${resumed}.`);
+        return say(`Training for ${extent} on ${event.device}${resumed}.`);
       }
       case 'checkpoint':
         return event.finished ? clearStatus() : say(`Saved a checkpoint at step ${event.step}.`);

@@ -39,6 +39,8 @@ export interface LearnerOptions {
   saved?: LearnerState;
   /** By node: added in training to the logit of the edge that leads there. */
   offsets?: Float32Array;
+  /** Multiplies learning rates: of each edge's vector, by the node that it leads to, and of everything else. */
+  pace?: { edges: Float32Array; shared: number };
 }
 
 interface GatheredRows {
@@ -109,19 +111,29 @@ export class Learner {
     if (!Number.isFinite(loss)) throw diverged('the loss');
 
     const step = ++this.updates;
-    const rateOf = (rate: number, scalars: Record<string, number>): Feeds =>
-      mapValues({ ...scalars, rate: rate * schedule }, scalar);
-    const updated = await this.run.updateDense(
-      rateOf(training.learningRate, OPTIMIZERS[training.optimizer].scalars(step)),
-    );
-    const [gradientNorm] = updated.gradientNorm.data;
+    const { shared = 1, edges } = this.options.pace ?? {};
+    const scalars = {
+      ...OPTIMIZERS[training.optimizer].scalars(step),
+      rate: training.learningRate * schedule * shared,
+    };
+    const [gradientNorm] = (await this.run.updateDense(mapValues(scalars, scalar))).gradientNorm.data;
     if (!Number.isFinite(gradientNorm)) throw diverged('a gradient');
+    const rateOf = (table: SparseTable, row: number): number =>
+      table === EMBEDDINGS
+        ? training.embeddingLearningRate! * shared
+        : training.edgeLearningRate * (edges?.[columns.children[row]] ?? 1);
     for (const { table, ids, parts, gradient } of gathered) {
-      const rate = table === EMBEDDINGS ? training.embeddingLearningRate! : training.edgeLearningRate;
-      this.tables[table].scatter(
-        ids,
-        (await this.run.updateRows({ ...parts, gradient, ...rateOf(rate, ADAM.scalars(step)) })) as RowParts,
-      );
+      const rate = {
+        data: Float32Array.from(ids, (_, row) => rateOf(table, row) * schedule),
+        shape: [ids.length, 1],
+      };
+      const updated = await this.run.updateRows({
+        ...parts,
+        gradient,
+        rate,
+        ...mapValues(ADAM.scalars(step), scalar),
+      });
+      this.tables[table].scatter(ids, updated as RowParts);
     }
     return { loss, gradientNorm };
   }

@@ -51,11 +51,18 @@ export function denseUpdateProgram(recipe: Recipe, trained: TrainedShapes): Prog
   };
 }
 
-/** Adam on the gathered rows of a sparse table. */
+/** Adam on the gathered rows of a sparse table, each at a rate of its own. */
 export function rowUpdateProgram(width: number): Program {
   const rows = floatInput('rows', width);
   return {
-    inputs: { value: rows, gradient: rows, mean: rows, variance: rows, ...scalarInputs(ADAM) },
+    inputs: {
+      value: rows,
+      gradient: rows,
+      mean: rows,
+      variance: rows,
+      ...scalarInputs(ADAM),
+      rate: floatInput('rows', 1),
+    },
     run(inputs) {
       const { direction, slots } = ADAM.direction(inputs.gradient, inputs, inputs);
       return { value: sub(inputs.value, mul(direction, inputs.rate)), ...slots };
