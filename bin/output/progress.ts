@@ -32,7 +32,6 @@ export function createProgressReporter(): Report {
         return say(event.level === 'warning' ? `Warning: ${event.message}` : event.message);
       case 'plan': {
         const resumed = event.firstStep > 0 ? `, going on from step ${event.firstStep}` : '';
-        const length = event.budgetSeconds ? duration(event.budgetSeconds) : count(event.steps, 'step');
         shownAt = 0; // The first step shows at once.
         const { budgetSeconds, steps } = event;
         const extent =
