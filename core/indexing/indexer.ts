@@ -1,7 +1,7 @@
 import { FORMAT_VERSION } from '../../storage/index.js';
 import type { DocumentInput, Label } from '../contracts/documents.js';
 import type { Abortable, DocumentView, IndexOptions, IndexResult } from '../contracts/engine.js';
-import type { LabelOptions, LabelResult, Status } from '../contracts/engine.js';
+import type { CheckResult, LabelOptions, LabelResult, Status } from '../contracts/engine.js';
 import type { Report } from '../contracts/events.js';
 import type { Settings, SettingsInput } from '../contracts/settings.js';
 import { normaliseDocument } from '../corpus/normalise-document.js';
@@ -14,8 +14,10 @@ import type { Catalog, CatalogEntry } from './catalog.js';
 import type { Changes } from './changes.js';
 import { removalSteps } from './commit.js';
 import { type Corpus, type CorpusView, passageView } from './corpus.js';
-import { type IngestRequest, lockForIngest, runIngest } from './ingest.js';
+import { type IngestContext, type IngestRequest, lockForIngest, runIngest } from './ingest.js';
 import type { Setup } from './records.js';
+import { setupOf } from './settings-change.js';
+import type { ModelFolder } from './snapshot.js';
 import { pathOf } from './source-list.js';
 import { counted } from './wording.js';
 import { writeCorpus } from './writer.js';
@@ -153,6 +155,26 @@ export class Indexer {
     return this.corpus.read((view) => this.statusOf(view));
   }
 
+  /** With `repair`, `problems` holds what is still wrong afterwards. */
+  async check({ repair = false }: { repair?: boolean } = {}): Promise<CheckResult> {
+    const { corpus, report } = this;
+    const { store } = corpus;
+    if (!repair) {
+      const problems = await (await import('./check.js')).findProblems(store);
+      return { ok: problems.length === 0, problems };
+    }
+    return (await import('./repair.js')).repair({
+      store,
+      report,
+      defaultSetup: () => setupOf(this.resolve(this.pendingSettings, undefined), []),
+      restage: () => runIngest(this.context(undefined), { needsIndex: true }),
+    });
+  }
+
+  async snapshot(folder: string, models?: readonly ModelFolder[]): Promise<void> {
+    await (await import('./snapshot.js')).snapshot(this.corpus, folder, models);
+  }
+
   /** The pipeline that reads this commit: the same object while the settings stay the same. */
   pipelineOf({ settings, state }: CorpusView): Pipeline {
     const pipeline = this.pipeline(settings, state.setup);
@@ -166,6 +188,11 @@ export class Indexer {
     return pipeline;
   }
 
+  /** The one last used, whose plugins hear progress events. */
+  get activePipeline(): Pipeline | undefined {
+    return this.latest?.pipeline;
+  }
+
   private pipeline(settings: Settings, setup: Setup | undefined): Pipeline {
     const json = JSON.stringify(settings);
     if (this.latest?.json !== json)
@@ -173,18 +200,22 @@ export class Indexer {
     return this.latest.pipeline;
   }
 
+  private resolve(input: SettingsInput | undefined, setup: Setup | undefined): Pipeline {
+    const { corpus, host } = this.options;
+    const finder: Pick<PluginHost, 'find'> = { find: (kind, name) => host.find(kind, name, setup?.plugins) };
+    return this.pipeline(
+      resolveSettings(input, setup && corpus.settingsOf(setup), corpus.presets, finder),
+      setup,
+    );
+  }
+
+  private context(input: SettingsInput | undefined): IngestContext {
+    const { corpus, rebuild = false } = this.options;
+    return { corpus, rebuild, report: this.report, pipelineFor: (setup) => this.resolve(input, setup) };
+  }
+
   private async ingest(request: IngestRequest): Promise<IndexResult> {
-    const { corpus, report } = this;
-    const { host, rebuild = false } = this.options;
-    const pipelineFor = (setup: Setup | undefined): Pipeline => {
-      const finder = { find: (kind, name) => host.find(kind, name, setup?.plugins) } as Pick<
-        PluginHost,
-        'find'
-      >;
-      const remembered = setup && corpus.settingsOf(setup);
-      return this.pipeline(resolveSettings(this.pendingSettings, remembered, corpus.presets, finder), setup);
-    };
-    const result = await runIngest({ corpus, pipelineFor, rebuild, report }, request);
+    const result = await runIngest(this.context(this.pendingSettings), request);
     if (!request.dryRun) this.pendingSettings = undefined;
     return result;
   }

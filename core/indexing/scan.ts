@@ -23,6 +23,7 @@ interface Reading {
 }
 
 const PROGRESS_EVERY = 500;
+const MOST_NOTICES = 20;
 
 function duplicate(id: string, first: string, second: string, remedy: string): PdmrError {
   return new PdmrError('DUPLICATE_ID', `The id ${quoted(id)} is in both ${first} and ${second}. ${remedy}`);
@@ -70,6 +71,7 @@ export class SourceScan {
     const kept = this.findRemovals(readings);
     this.checkOwners(all, readings);
     this.reportKept([...readings.values()], kept, known);
+    this.reportSkipped([...readings.values()], kept);
     const isForgotten = ({ key }: SourceRecord): boolean => {
       const reading = readings.get(key);
       return reading?.documents === 0 && (!known.has(key) || Boolean(reading.failure && this.options.force));
@@ -173,14 +175,13 @@ export class SourceScan {
 
   /** It is an error if no source gave a document, and otherwise a warning. */
   private reportKept(readings: Reading[], kept: Map<Reading, Map<string, number>>, known: Set<string>): void {
-    const warn = (message: string): void => this.report({ type: 'notice', level: 'warning', message });
     const keeping = (count: number): string =>
       `Kept ${counted(count, 'document')} indexed from it; add --force to remove ${count === 1 ? 'it' : 'them'}.`;
     for (const reading of readings) {
       const counts = kept.get(reading) ?? new Map<string, number>();
       if (reading.documents > 0) {
         for (const [place, count] of counts) {
-          warn(`${join(reading.path, place)}: ${reading.skipped.get(place)}. ${keeping(count)}`);
+          this.warn(`${join(reading.path, place)}: ${reading.skipped.get(place)}. ${keeping(count)}`);
         }
         continue;
       }
@@ -189,8 +190,28 @@ export class SourceScan {
       const remedy = isKnown ? 'Add --force to go on without it.' : 'Name a folder or file that has some.';
       const message = `${whyEmpty(reading)} ${counts.size > 0 ? keeping(counts.get('')!) : remedy}`;
       const isHarmless = isKnown && counts.size === 0;
-      if (this.seen.size > 0 || isHarmless) warn(message);
+      if (this.seen.size > 0 || isHarmless) this.warn(message);
       else throw new PdmrError(reading.failure ? 'SOURCE_UNAVAILABLE' : 'EMPTY_CORPUS', message);
     }
+  }
+
+  /** Files of types that are never read come last, so that they do not crowd out the others. */
+  private reportSkipped(readings: Reading[], kept: Map<Reading, Map<string, number>>): void {
+    const lines = readings.flatMap((reading) =>
+      [...reading.skipped]
+        .filter(([file]) => !kept.get(reading)?.has(file))
+        .map(([file, reason]) => ({
+          text: `Skipped ${join(reading.path, file)}: ${reason}.`,
+          isRoutine: / type$/.test(reason),
+        })),
+    );
+    lines.sort((a, b) => Number(a.isRoutine) - Number(b.isRoutine));
+    for (const { text } of lines.slice(0, MOST_NOTICES)) this.warn(text);
+    const more = lines.length - MOST_NOTICES;
+    if (more > 0) this.warn(`Skipped ${counted(more, 'more file')}. Add --json to list them all.`);
+  }
+
+  private warn(message: string): void {
+    this.report({ type: 'notice', level: 'warning', message });
   }
 }

@@ -144,6 +144,7 @@ export class Staging {
       const reason = skipped.get(job);
       if (reason === undefined) return job;
       changes.skipped.push({ path: job.id, reason });
+      report({ type: 'notice', level: 'warning', message: `${reason} Skipped it.` });
       changes.incoming.delete(job.id);
       // What the index holds of it stays, and still follows the other stages.
       return (job.entry && planner.jobFor(job.entry, undefined, true)) ?? [];
