@@ -17,7 +17,7 @@ const COMMIT_DELETIONS = 10_000;
 
 type Step = (writer: CorpusWriter) => void;
 
-export function removalSteps(entries: Iterable<CatalogEntry>): Step[] {
+function removalSteps(entries: Iterable<CatalogEntry>): Step[] {
   const groups = batches(entries, COMMIT_DOCUMENTS, COMMIT_PASSAGES, ({ passages }) => passages);
   return Array.from(groups, (batch) => (writer) => batch.forEach((entry) => writer.remove(entry)));
 }

@@ -12,7 +12,6 @@ import type { Pipeline } from '../plugin-host/pipeline.js';
 import { resolveSettings } from '../settings/resolve.js';
 import type { Catalog, CatalogEntry } from './catalog.js';
 import type { Changes } from './changes.js';
-import { removalSteps } from './commit.js';
 import { type Corpus, type CorpusView, passageView } from './corpus.js';
 import { type IngestContext, type IngestRequest, lockForIngest, runIngest } from './ingest.js';
 import type { Setup } from './records.js';
@@ -105,7 +104,8 @@ export class Indexer {
     const lock = await lockForIngest(corpus.store, this.report);
     try {
       const entries = await corpus.read(({ catalog }) => Array.from(new Set(ids), (id) => find(catalog, id)));
-      for (const step of removalSteps(entries)) await writeCorpus(corpus, step);
+      // One commit, or a run that was killed would leave ids that the same command then refuses.
+      await writeCorpus(corpus, (writer) => entries.forEach((entry) => writer.remove(entry)));
       this.warnOfReturn(entries, 'removed');
       return { removed: entries.length };
     } finally {

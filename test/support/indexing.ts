@@ -119,6 +119,7 @@ export function openIndexer(folder, { onCall = (_stage, _id) => {}, plugins = []
   };
   const host = new PluginHost([...lightPlugins(heard), ...plugins], ({ name }) => ({
     cache: createCache(store, name),
+    signal: () => undefined,
   }));
   const report = (event) => event.type === 'notice' && notices.push(event.message);
   return { store, corpus, calls, notices, indexer: new Indexer({ corpus, host, report, ...options }) };

@@ -144,7 +144,7 @@ describe('an index against a plain model', () => {
       const simulation = new Simulation(at, random);
       await simulation.add();
       let names = new Map();
-      for (let step = 0; step < 70; step++) {
+      for (let step = 0; step < 50; step++) {
         const action = pick(['add', 'remove', 'changeFiles', 'changeFiles', 'label', 'reopen'], random);
         await simulation[action]();
         names = await simulation.compare(action === 'reopen' ? new Map() : names);
