@@ -1,9 +1,8 @@
-import { copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '../contracts/settings.js';
 import { PdmrError } from '../errors.js';
 import { CONFIG, TOKENIZER, WEIGHTS } from '../model/hub/folder.js';
-import { readConfig } from '../model/pretrained.js';
 import { decodeSafetensors, encodeSafetensors } from '../model/safetensors.js';
 import { EMBEDDINGS, OUTPUT_MATRIX } from '../model/t5/config.js';
 import type { FloatTensor } from '../runtime/tensors.js';
@@ -28,7 +27,7 @@ export function assertPlainT5({ model }: Settings): void {
   const part = model.edgeVectors ? 'edge vectors' : "a softmax over a trie node's children";
   throw new PdmrError(
     'UNSUPPORTED_MODEL',
-    `This model has ${part}, which a plain T5 cannot hold. Use an index with --preset paper, or export --snapshot.`,
+    `This model has ${part}, which a plain T5 cannot hold. Use an index with --preset paper.`,
   );
 }
 
@@ -47,19 +46,26 @@ async function trainedWeights(
   return mergedWeights(backbone, state, workspace).finally(() => workspace.close());
 }
 
+/** Edits the text, since parsing it would turn 1.0 into 1, which `transformers` refuses for a float. */
+function withValues(config: string, values: Record<string, number | boolean>): string {
+  return Object.entries(values).reduce((text, [key, value]) => {
+    const [old, entry] = [new RegExp(`"${key}"\\s*:\\s*\\w+`), `"${key}": ${value}`];
+    return old.test(text) ? text.replace(old, entry) : text.replace('{', `{\n  ${entry},`);
+  }, config);
+}
+
 export async function exportModel(folder: string, subject: Subject, context: TrainingContext): Promise<void> {
   const { backbone, base } = subject;
   const weights = await trainedWeights(subject, context);
   // `generate` takes no default for a token that the config leaves out, and would run past an identifier's end.
   const { startToken, endToken } = backbone.config;
-  const tokens = { decoder_start_token_id: startToken, eos_token_id: endToken, pad_token_id: startToken };
-  const config = { ...tokens, ...(await readConfig<object>(backbone.files, 't5')) };
+  const changes = { decoder_start_token_id: startToken, eos_token_id: endToken, pad_token_id: startToken };
   if (outputMatrixOf(backbone) === EMBEDDINGS) delete weights[OUTPUT_MATRIX];
   else if (backbone.config.tied) {
     // Training untied it. An untied T5 does not scale its last hidden state, so the matrix takes the factor.
     const { data, shape } = weights[OUTPUT_MATRIX];
     weights[OUTPUT_MATRIX] = { data: data.map((value) => value / Math.sqrt(backbone.config.width)), shape };
-    Object.assign(config, { tie_word_embeddings: false, scale_decoder_outputs: false });
+    Object.assign(changes, { tie_word_embeddings: false, scale_decoder_outputs: false });
   }
   const { model, training, loss } = context.pipeline.settings;
   const receipt: Receipt = {
@@ -71,7 +77,10 @@ export async function exportModel(folder: string, subject: Subject, context: Tra
   };
   await writeWhole(folder, async (partial) => {
     await mkdir(partial);
-    await writeFile(join(partial, CONFIG), JSON.stringify(config, null, 2));
+    await writeFile(
+      join(partial, CONFIG),
+      withValues(await readFile(backbone.files.config, 'utf8'), changes),
+    );
     await copyFile(backbone.files.tokenizer, join(partial, TOKENIZER));
     await writeFile(join(partial, WEIGHTS), encodeSafetensors(weights));
     await writeFile(join(partial, RECEIPT), JSON.stringify(receipt, null, 2));

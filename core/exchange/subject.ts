@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { TrieReader } from '../../storage/trie.js';
+import { readTrie } from '../../storage/trie.js';
 import { loadBackbone, type Backbone } from '../training/backbone.js';
 import { trainingOf, type Checkpoint } from '../training/checkpoint.js';
 import type { TrainingContext } from '../training/course.js';
@@ -44,7 +44,7 @@ export async function readSubject({
     pipeline.settings,
   );
   const previous = base && {
-    ...(await store.read((view) => new TrieReader(base.trie).readAll(view))),
+    ...(await readTrie(store, base.trie)),
     edgeIds: base.trie.edgeIds,
   };
   return { ...content, base, backbone, trie: await nextTrie(content.documents, backbone, previous) };

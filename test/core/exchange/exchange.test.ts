@@ -5,7 +5,7 @@ import { expect } from 'chai';
 import { decodeSafetensors, encodeSafetensors } from '../../../core/model/safetensors.js';
 import { openEngine } from '../../../index.js';
 import { DOCUMENTS, SMALL_PAPER } from '../../support/small-beir.js';
-import { tinyBackbone } from '../../support/tiny-backbone.js';
+import { writeTinyBackbone } from '../../support/tiny-backbone.js';
 
 describe('export and import', () => {
   const folder = mkdtempSync(join(tmpdir(), 'pdmr-exchange-'));
@@ -28,7 +28,7 @@ describe('export and import', () => {
   async function indexed(name, documents, settings: object = SMALL_PAPER) {
     const engine = await openEngine({
       index: at(name),
-      settings: { backbone: tinyBackbone({ gated: false }), ...settings },
+      settings: { backbone: at('backbone'), ...settings },
       threads: 1,
       device: 'cpu',
     });
@@ -38,6 +38,8 @@ describe('export and import', () => {
   }
 
   before(async () => {
+    const config = join(writeTinyBackbone(at('backbone'), { gated: false }), 'config.json');
+    writeFileSync(config, readFileSync(config, 'utf8').replace('{', '{"initializer_factor": 1.0,'));
     trained = await indexed('trained', DOCUMENTS);
     untrained = await indexed('untrained', DOCUMENTS.toReversed());
     await trained.train({ steps: 2 });
@@ -67,6 +69,7 @@ describe('export and import', () => {
       expect(targets.map(({ tokens }) => documentOf.get(`${tokens}`))).to.deep.equal([document, document]);
     }
     expect(JSON.parse(readFileSync(at('start/config.json'), 'utf8'))).to.include({ eos_token_id: 1 });
+    expect(readFileSync(at('start/config.json'), 'utf8')).to.include('"initializer_factor": 1.0');
     expect((await untrained.status()).training).to.equal(null);
   });
 
@@ -81,7 +84,7 @@ describe('export and import', () => {
   it('refuses a model that was exported for other identifiers', async () => {
     const other = await indexed('other', [{ ...DOCUMENTS[0], title: 'pear guide' }, ...DOCUMENTS.slice(1)]);
     expect((await failureOf(other.import(at('model')))).message).to.include('other identifiers');
-    expect((await failureOf(other.import(tinyBackbone()))).message).to.include('pdmr-export.json');
+    expect((await failureOf(other.import(at('backbone')))).message).to.include('pdmr-export.json');
   });
 
   it('refuses weights that are missing or not finite, and keeps its model', async () => {
