@@ -5,7 +5,7 @@ const STYLE = `
 :root { color-scheme: light dark; --ink: #1f6feb; --rule: #8884 }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem }
 .plots { display: flex; flex-wrap: wrap; gap: 1rem 2rem }
-figure { margin: 0; flex: 1 1 24rem; max-width: 36rem }
+figure { margin: 0; flex: 1 1 30rem; max-width: 36rem }
 figcaption { font-weight: 600 }
 svg text { fill: currentColor; font-size: 12px }
 svg line { stroke: var(--rule) }
