@@ -1,11 +1,12 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { Store } from '../storage/index.js';
 import type { DocumentInput, JudgedQuery, Label } from './contracts/documents.js';
 import type * as api from './contracts/engine.js';
 import type { ProgressEvent } from './contracts/events.js';
 import type { AnyPlugin, PluginContext } from './contracts/plugin.js';
 import type * as research from './contracts/research.js';
-import type { Settings } from './contracts/settings.js';
+import type { Settings, SettingsInput } from './contracts/settings.js';
 import { PdmrError } from './errors.js';
 import type { PassageScorer } from './evaluation/analysis/weak-passages.js';
 import { createCache } from './indexing/cache.js';
@@ -26,6 +27,14 @@ import { readTrainingCorpus } from './training/training-corpus.js';
 
 /** Where a snapshot keeps its copies of pretrained models. */
 const SNAPSHOT_MODELS = 'models';
+
+/** The index remembers a backbone's folder, and later commands may run from anywhere. */
+function withAbsoluteBackbone(settings: SettingsInput | undefined): SettingsInput | undefined {
+  const backbone = settings?.backbone;
+  return typeof backbone === 'string' && existsSync(backbone)
+    ? { ...settings, backbone: resolve(backbone) }
+    : settings;
+}
 
 /** Joins storage, plugins and models behind the library's API. */
 export class IndexEngine implements api.Engine {
@@ -60,7 +69,7 @@ export class IndexEngine implements api.Engine {
       corpus,
       host,
       report,
-      settings: options.settings,
+      settings: withAbsoluteBackbone(options.settings),
       rebuild: options.rebuild,
     });
     this.slot = new ModelSlot(this.store.files, this.device);
@@ -140,7 +149,15 @@ export class IndexEngine implements api.Engine {
   }
 
   check(options: { repair?: boolean } = {}): Promise<api.CheckResult> {
-    return this.operations.run(undefined, () => this.indexer.check(options));
+    return this.operations.run(undefined, async () => {
+      if (!options.repair) return this.indexer.check();
+      const { restoreSearchFiles } = await import('./training/restore.js');
+      const restored = await restoreSearchFiles(this.store, this.device, (name, revision) =>
+        this.resolveModel(name, revision),
+      );
+      const result = await this.indexer.check(options);
+      return { ...result, repaired: [...restored, ...(result.repaired ?? [])] };
+    });
   }
 
   snapshot(folder: string): Promise<void> {
@@ -212,6 +229,7 @@ export class IndexEngine implements api.Engine {
         device,
         report,
         pipeline: await corpus.read((view) => this.indexer.pipelineOf(view)),
+        rebuild: this.options.rebuild,
         queryCache: createCache(store, 'queries'),
         resolveModel: (name, revision) => this.resolveModel(name, revision),
         signal: options.signal,

@@ -28,7 +28,7 @@ const DEFAULT: Settings = {
     optimizer: 'adam',
     learningRate: 6e-3,
     embeddingLearningRate: 1,
-    edgeLearningRate: 0.02,
+    edgeLearningRate: 0.04,
     batchSize: 64,
     microBatchTokens: 2048,
     warmupShare: 0.1,

@@ -46,6 +46,7 @@ const LEAVES = defineTable<[generation: number, page: number], number[][]>('trie
 
 const PAGE = 64;
 const PAGES_PER_COMMIT = 1_000;
+const NODES_PER_READ = 20_000;
 const CACHED_PAGES = 4_000;
 
 function pack({ parent, branch, edgeId, document, name, edges }: TrieRecord): PackedNode {
@@ -94,6 +95,23 @@ export async function writeTrie(store: Store, { nodes, leaves }: TrieContent): P
   return { generation, nodes: nodes.length, documents: leaves.length };
 }
 
+/** Reads a whole trie in short turns. The caller sees to it that the trie is not removed meanwhile. */
+export async function readTrie(store: Store, ref: TrieRef): Promise<TrieContent> {
+  const reader = new TrieReader(ref);
+  const { nodes, leaves }: TrieContent = { nodes: [], leaves: [] };
+  for (
+    let end = NODES_PER_READ;
+    nodes.length < ref.nodes || leaves.length < ref.documents;
+    end += NODES_PER_READ
+  ) {
+    await store.read((view) => {
+      while (nodes.length < Math.min(end, ref.nodes)) nodes.push(reader.node(view, nodes.length));
+      while (leaves.length < Math.min(end, ref.documents)) leaves.push(reader.leavesOf(view, leaves.length));
+    });
+  }
+  return { nodes, leaves };
+}
+
 export async function removeTriesExcept(store: Store, kept: readonly TrieRef[]): Promise<void> {
   const unused = await store.read(async (view) => {
     const generations: number[] = [];
@@ -122,13 +140,6 @@ export class TrieReader {
     return document < this.ref.documents
       ? this.lookUp(this.leafPages, document, (key) => view.require(LEAVES, key))
       : [];
-  }
-
-  readAll(view: View): TrieContent {
-    return {
-      nodes: Array.from({ length: this.ref.nodes }, (_, id) => this.node(view, id)),
-      leaves: Array.from({ length: this.ref.documents }, (_, document) => this.leavesOf(view, document)),
-    };
   }
 
   private lookUp<Item>(

@@ -25,7 +25,7 @@ export class Ablate extends Command {
     grid: Args.string({
       required: true,
       ignoreStdin: true,
-      description: 'A JSON or YAML file, or a ready grid: paper, identifiers or losses.',
+      description: 'A JSON or YAML file, or a ready grid: paper, paper-small, identifiers or losses.',
     }),
   };
   static override flags = {
@@ -80,7 +80,7 @@ export class Ablate extends Command {
     }),
     ...deviceFlags,
     ...settingsFlags,
-    rebuild: { ...settingsFlags.rebuild, hidden: true },
+    rebuild: Flags.boolean({ hidden: true }),
   };
 
   async run(): Promise<void> {

@@ -58,4 +58,6 @@ export interface DecodedDocument {
   score: number;
   /** Absent where the model has no opinion. */
   logProb?: number;
+  /** The leaf of its likeliest identifier, if the decoder knows it. That saves the engine a search. */
+  leaf?: number;
 }

@@ -2,7 +2,7 @@ import type { Spool } from '../../storage/index.js';
 import type { Document } from '../contracts/documents.js';
 import type { IndexResult } from '../contracts/engine.js';
 import type { Catalog, CatalogEntry, Hashes } from './catalog.js';
-import { hashesOf } from './documents.js';
+import { hashesOf, withoutLine } from './documents.js';
 import { getOrAdd } from './guide-writer.js';
 import type { Origin, SourceRecord } from './records.js';
 import { urlOf } from './urls.js';
@@ -85,7 +85,7 @@ export class Changes {
     let [added, updated] = [0, 0];
     for (const { id, entry, hashes } of this.incoming.values()) {
       if (!entry) added++;
-      else if (entry.id !== id || !isSameContent(entry.hashes, hashes)) updated++;
+      else if (entry.id !== id || !isSameContent(withoutLine(entry.hashes), withoutLine(hashes))) updated++;
     }
     const unchanged = this.unchanged + this.incoming.size - added - updated;
     const { removed, skipped } = this;

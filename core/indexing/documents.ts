@@ -15,7 +15,17 @@ export interface StoredDocument extends Document {
 }
 
 export function hashesOf({ text, title, metadata }: Document): Hashes {
-  return { text: hashOf(text), title: hashOf(title), metadata: hashOf(JSON.stringify(metadata)) };
+  const { line = '', ...rest } = metadata;
+  return {
+    text: hashOf(text),
+    title: hashOf(title),
+    metadata: `${hashOf(JSON.stringify(rest))} ${JSON.stringify(line)}`,
+  };
+}
+
+/** A record that has only moved to another line is stored again, but is no update to its user. */
+export function withoutLine(hashes: Hashes): Hashes {
+  return { ...hashes, metadata: hashes.metadata.split(' ')[0] };
 }
 
 export function readMetadata(view: View, { number, seals }: CatalogEntry): Metadata {

@@ -1,10 +1,10 @@
 import type { DecodedDocument } from '../contracts/decoding.js';
-import type { Explanation, Ranking, SearchHit } from '../contracts/engine.js';
+import type { Explanation, SearchHit } from '../contracts/engine.js';
 import type { StoredDocument } from '../indexing/corpus.js';
 import { topIndices } from '../top.js';
 import { nameHash } from '../trie/trie.js';
 import { edgeLogProbs, explainPath } from './leaf-paths.js';
-import type { Ranker, WeightedGuide } from './ranker.js';
+import type { Ranker, RankRequest, WeightedGuide } from './ranker.js';
 
 /** A passage of a document, and which of its identifiers to show. */
 interface Route {
@@ -13,9 +13,6 @@ interface Route {
   /** Absent where the model does not know the identifier. */
   leaf?: number;
 }
-
-/** The model looks at no more of a document's identifiers than this to pick the passage to show. */
-const MOST_ROUTES_SCORED = 200;
 
 async function routesOf(
   { document, logProb }: DecodedDocument,
@@ -39,16 +36,24 @@ function guidedPassage(document: number, { passages }: StoredDocument, guides: W
 }
 
 /** For each document, the route that the model finds likeliest. One pass serves them all. */
-async function likeliestRoutes(routes: Route[][], ranker: Ranker): Promise<Route[]> {
-  const known = routes.map((own) =>
-    own.filter(({ leaf }) => leaf !== undefined).slice(0, MOST_ROUTES_SCORED),
+async function likeliestRoutes(
+  ranked: DecodedDocument[],
+  routes: Route[][],
+  ranker: Ranker,
+): Promise<Route[]> {
+  const decoded = routes.map((own, index) =>
+    own.find(({ leaf }) => leaf !== undefined && leaf === ranked[index].leaf),
+  );
+  const known = routes.map((own, index) =>
+    decoded[index] ? [] : own.filter(({ leaf }) => leaf !== undefined),
   );
   const leaves = known.flat().map(({ leaf }) => leaf!);
   const paths = leaves.length > 0 ? await edgeLogProbs(await ranker.model(), leaves) : [];
   const totals = paths.map((edges) => edges.reduce((sum, logProb) => sum + logProb, 0));
   let next = 0;
   return known.map(
-    (own, index) => own[topIndices(totals.slice(next, (next += own.length)), 1)[0]] ?? routes[index][0],
+    (own, index) =>
+      own[topIndices(totals.slice(next, (next += own.length)), 1)[0]] ?? decoded[index] ?? routes[index][0],
   );
 }
 
@@ -57,7 +62,10 @@ async function explain(
   route: Route,
   guides: WeightedGuide[],
   ranker: Ranker,
+  candidates?: readonly number[],
 ): Promise<Explanation> {
+  const isCandidate = (document: number): boolean =>
+    candidates?.includes(document) ?? ranker.context.view.catalog.byNumber(document) !== undefined;
   const shares = guides.map(({ name, weight, scores }) => ({
     name,
     weight,
@@ -67,7 +75,7 @@ async function explain(
   const path =
     route.leaf === undefined
       ? []
-      : await explainPath(await ranker.model(), route.leaf, ranker.context.model!.tokenizer);
+      : await explainPath(await ranker.model(), route.leaf, ranker.context.model!.tokenizer, isCandidate);
   return {
     guides: shares,
     model: { logProb: ranked.logProb, weight: guides.length > 0 ? ranker.weights.model : 1, path },
@@ -78,14 +86,14 @@ async function explain(
 export async function toHits(
   ranked: DecodedDocument[],
   ranker: Ranker,
-  options: { ranking: Ranking; explain?: boolean },
+  options: RankRequest & { explain?: boolean },
 ): Promise<SearchHit[]> {
   const guides = options.ranking === 'model' ? [] : await ranker.guides();
   const stored = ranked.map(({ document }) => ranker.context.view.document(document));
   const routes = await Promise.all(ranked.map((own, index) => routesOf(own, stored[index], ranker)));
   const chosen =
     guides.length === 0
-      ? await likeliestRoutes(routes, ranker)
+      ? await likeliestRoutes(ranked, routes, ranker)
       : ranked.map(({ document }, index) => {
           const best = guidedPassage(document, stored[index], guides);
           return routes[index].find(({ passage }) => passage === best)!;
@@ -97,7 +105,13 @@ export async function toHits(
     const passage = { identifier: chosen[index].name, title: heading, text, start, end };
     hits.push({ id, title, score: ranked[index].score, metadata, passage });
     if (options.explain)
-      hits[index].explanation = await explain(ranked[index], chosen[index], guides, ranker);
+      hits[index].explanation = await explain(
+        ranked[index],
+        chosen[index],
+        guides,
+        ranker,
+        options.candidates,
+      );
   }
   return hits;
 }

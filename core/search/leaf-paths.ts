@@ -36,11 +36,24 @@ function spell(tokens: readonly number[], tokenizer: Tokenizer): string {
   return spelt.join('');
 }
 
+/** Whether a node leads to an identifier that a result could have. The trie still holds removed ones. */
+function isReachable(
+  trie: IdentifierTrie,
+  node: number,
+  isCandidate: (document: number) => boolean,
+): boolean {
+  const { document, edges } = trie.node(node);
+  if (document !== undefined && !isCandidate(document)) return false;
+  if (edges.length === 0) return trie.leavesOf(document!).includes(node);
+  return edges.some((edge) => isReachable(trie, edge.node, isCandidate));
+}
+
 /** The choices that lead to a leaf, each with the likeliest ones passed over. */
 export async function explainPath(
   decoding: Decoding,
   leaf: number,
   tokenizer: Tokenizer,
+  isCandidate: (document: number) => boolean,
 ): Promise<NonNullable<Explanation['model']>['path']> {
   const { trie, scorer } = decoding;
   const steps = pathTo(trie, leaf).map((child) => trie.node(child));
@@ -48,7 +61,9 @@ export async function explainPath(
   const choices = await scorer.scoreChildren(steps.map(({ parent }) => parent));
   return steps.map(({ parent, branch }, step) => {
     const text = (edge: number): string => spell(trie.node(parent).edges[edge].tokens, tokenizer);
-    const others = topIndices(choices[step], ALTERNATIVES + 1).filter((edge) => edge !== branch);
+    const others = topIndices(choices[step], 4 * ALTERNATIVES).filter(
+      (edge) => edge !== branch && isReachable(trie, trie.node(parent).edges[edge].node, isCandidate),
+    );
     return {
       text: text(branch),
       probability: Math.exp(logProbs[step]),

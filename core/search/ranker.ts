@@ -4,7 +4,7 @@ import type { GuideQueryOptions, GuideScores } from '../contracts/stages.js';
 import type { CorpusView } from '../indexing/corpus.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { topIndices } from '../top.js';
-import type { RankingWeights } from '../training/checkpoint.js';
+import { currentWeights, type RankingWeights } from '../training/checkpoint.js';
 import type { IdentifierTrie } from '../trie/trie.js';
 import { coverageOf, currentTrie } from './coverage.js';
 import type { QueryScorer } from './query-scorer.js';
@@ -31,16 +31,17 @@ export interface WeightedGuide {
   scores: GuideScores;
 }
 
-/** Untrained documents borrow from at least this many trained ones, whatever k is. */
-const FEWEST_LENDERS = 10;
+/** Untrained documents borrow from this many of the best trained ones, whatever k is. */
+const LENDERS = 10;
 
 const byScore = (a: DecodedDocument, b: DecodedDocument): number => b.score - a.score;
 
-/** The fitted weights, unless they were fitted for other guides or on nothing. */
-export function rankingWeights(pipeline: Pipeline, fitted?: RankingWeights): RankingWeights {
-  const guides = Object.fromEntries(pipeline.guides.map(({ name, guide }) => [name, guide.weight]));
-  if (fitted?.fittedOn && `${Object.keys(fitted.guides)}` === `${Object.keys(guides)}`) return fitted;
-  return { guides, model: pipeline.settings.search.modelWeight, fittedOn: 0 };
+export function defaultWeights({ guides, settings }: Pipeline): RankingWeights {
+  return {
+    guides: Object.fromEntries(guides.map(({ name, guide }) => [name, guide.weight])),
+    model: settings.search.modelWeight,
+    fittedOn: 0,
+  };
 }
 
 /** Ranks documents for one query in one commit. Guides and the model's encoder each run at most once. */
@@ -54,7 +55,8 @@ export class Ranker {
     private readonly guideOptions: GuideQueryOptions,
     readonly model: () => Promise<{ trie: IdentifierTrie; scorer: QueryScorer }>,
   ) {
-    this.weights = rankingWeights(context.pipeline, context.model?.checkpoint.weights);
+    const { pipeline } = context;
+    this.weights = currentWeights(context.model?.checkpoint, pipeline.settings) ?? defaultWeights(pipeline);
   }
 
   /** One for each query. Used at the same time, they share passes through the models. */
@@ -106,11 +108,11 @@ export class Ranker {
     const unknown = request.candidates?.filter((document) => coverage.unknown.has(document)) ?? [
       ...coverage.unknown,
     ];
-    const k = guideScores && unknown.length > 0 ? Math.max(request.k, FEWEST_LENDERS) : request.k;
+    const k = guideScores && unknown.length > 0 ? Math.max(request.k, LENDERS) : request.k;
     const decoded = await this.decode(known, k, guideScores, request.decoding);
     if (guideScores) {
       const borrowers = bestGuided(unknown, guideScores, request.k).map((own) =>
-        this.borrow(own, decoded, guideScores),
+        this.borrow(own, decoded.slice(0, LENDERS), guideScores),
       );
       return [...decoded, ...borrowers].sort(byScore).slice(0, request.k);
     }

@@ -48,7 +48,7 @@ async function answer(ranker: Ranker, request: RankRequest, explain?: boolean): 
   const isMatch = ({ document }: { document: number }): boolean =>
     guides.some(({ scores, weakBelow }) => scores.documents[document] >= weakBelow);
   return {
-    results: await toHits(ranked, ranker, { ranking: request.ranking, explain }),
+    results: await toHits(ranked, ranker, { ...request, explain }),
     weak: guides.length > 0 && !ranked.some(isMatch),
   };
 }

@@ -2,7 +2,7 @@ import type { Corpus } from '../indexing/corpus.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { createRandom, permutation } from '../random.js';
 import { fitWeights, type Observation } from '../search/fit-weights.js';
-import { Ranker, rankingWeights } from '../search/ranker.js';
+import { Ranker, defaultWeights } from '../search/ranker.js';
 import type { TrainedModel } from '../search/trained-model.js';
 import type { Checkpoint, RankingWeights } from './checkpoint.js';
 import type { TrainingDocument } from './training-corpus.js';
@@ -65,9 +65,9 @@ function fitted(defaults: RankingWeights, observations: Observation[]): RankingW
 export async function calibrate(
   model: TrainedModel,
   documents: TrainingDocument[],
-  { corpus, pipeline, signal }: { corpus: Corpus; pipeline: Pipeline; signal?: AbortSignal },
+  { corpus, pipeline }: { corpus: Corpus; pipeline: Pipeline },
 ): Promise<Pick<Checkpoint, 'weights' | 'validation'>> {
-  const defaults = rankingWeights(pipeline);
+  const defaults = defaultWeights(pipeline);
   const queries = heldBackQueries(documents);
   if (queries.length === 0) return { weights: defaults, validation: null };
   await Promise.all(pipeline.guides.map(({ guide }) => guide.prepare?.()));
@@ -75,7 +75,6 @@ export async function calibrate(
   const observations: Observation[] = [];
   let reciprocalRanks = 0;
   for (const [query, relevant] of queries) {
-    if (signal?.aborted) return { weights: defaults, validation: null };
     await corpus.read(async (view) => {
       const [ranker] = Ranker.for({ view, pipeline, model }, [query], { useHeldBackLabels: false });
       const rank = (await ranker.rank({ ranking: 'model', k: 10 })).findIndex(({ document }) =>

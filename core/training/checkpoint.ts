@@ -1,7 +1,7 @@
 import type { FileRef, Manifest } from '../../storage/index.js';
 import type { TrieRef } from '../../storage/trie.js';
 import type { TrainingStatus } from '../contracts/engine.js';
-import type { ModelSettings } from '../contracts/settings.js';
+import type { ModelSettings, Settings, TrainingSettings } from '../contracts/settings.js';
 import type { T5Config } from '../model/t5/config.js';
 
 export type RankingWeights = TrainingStatus['weights'];
@@ -16,6 +16,8 @@ export interface Plan {
   steps: number;
   /** Documents changed after this commit are new to the model. */
   since: number;
+  /** The same for the last few plans, oldest first. What those plans brought in is replayed more. */
+  earlier: number[];
   /** Examples trained on by earlier plans. */
   examplesBefore: number;
   curve: [step: number, loss: number][];
@@ -29,6 +31,7 @@ export interface Checkpoint {
   backbone: { name: string; revision: string };
   config: T5Config;
   model: ModelSettings;
+  training: TrainingSettings;
   /** The corpus commit that its trie was built from. */
   commit: number;
   trie: TrieRef & { edgeIds: number; mostRoutes: number };
@@ -36,6 +39,8 @@ export interface Checkpoint {
   plan: Plan;
   examples: number;
   weights: RankingWeights;
+  /** The ranking settings that `weights` hold for. */
+  weightsFor: string;
   /** The model's own MRR@10 on held-back queries, where there are any. */
   validation: number | null;
 }
@@ -58,6 +63,23 @@ export function isFinished({ step, steps }: Plan): boolean {
   return step >= steps;
 }
 
+export function rankingKey({ guides, search }: Settings): string {
+  return JSON.stringify([guides, search.aggregate, search.modelWeight]);
+}
+
+/** The checkpoint's weights, unless the ranking's settings have changed since. */
+export function currentWeights(
+  checkpoint: Checkpoint | undefined,
+  settings: Settings,
+): RankingWeights | undefined {
+  return checkpoint?.weightsFor === rankingKey(settings) ? checkpoint.weights : undefined;
+}
+
+/** Whether one can have been trained on from the other. */
+export function isSameModel(a: Checkpoint, b: Checkpoint): boolean {
+  return a.fingerprint === b.fingerprint && a.backbone.revision === b.backbone.revision;
+}
+
 export function checkpointsOf({ serving, latest, best }: TrainingState): Checkpoint[] {
   return best ? [serving, latest, best] : [serving, latest];
 }
@@ -76,6 +98,6 @@ export function withCheckpoint(
   const rival = state?.best?.trie.generation === latest.trie.generation ? state.best : undefined;
   const isBest = endsEpoch && latest.validation !== null && latest.validation >= (rival?.validation ?? 0);
   const best = isBest ? latest : rival;
-  const waits = state && state.serving.fingerprint !== latest.fingerprint && !isFinished(latest.plan);
+  const waits = state && !isSameModel(state.serving, latest) && !isFinished(latest.plan);
   return { serving: waits ? state.serving : (best ?? latest), latest, ...(best && { best }) };
 }

@@ -1,5 +1,5 @@
 import type { Store } from '../../storage/index.js';
-import { TrieReader, writeTrie, type TrieContent } from '../../storage/trie.js';
+import { readTrie, writeTrie, type TrieContent } from '../../storage/trie.js';
 import type { Report } from '../contracts/events.js';
 import type { Loss } from '../contracts/loss.js';
 import type { PluginContext } from '../contracts/plugin.js';
@@ -28,6 +28,8 @@ export interface TrainingContext {
   device: Device;
   queryCache: PluginContext['cache'];
   resolveModel(name: string, revision?: string): Promise<ModelFiles>;
+  /** A backbone folder whose content has changed may then start the model afresh. */
+  rebuild?: boolean;
   report: Report;
   signal?: AbortSignal;
 }
@@ -62,14 +64,14 @@ export async function prepareCourse(
   const generated = pipeline.samplesQueries
     ? undefined
     : await generatedQueries(documents, { ...context, cache: context.queryCache });
-  const labels = await alignLabels(documents, pipeline);
+  const labels = await alignLabels(documents, pipeline, context.signal);
 
   const saved = base && decodeSafetensors(await store.files.read(base.files.state));
   const previous = base && {
-    ...(await store.read((view) => new TrieReader(base.trie).readAll(view))),
+    ...(await readTrie(store, base.trie)),
     edgeIds: base.trie.edgeIds,
   };
-  const next = plan.step === 0 ? await nextTrie(documents, backbone, previous) : undefined;
+  const next = plan.step === 0 ? await nextTrie(documents, backbone, previous, context.signal) : undefined;
   const disturbed = new Set([
     ...(base && !isFinished(base.plan) ? saved!.disturbed.data : []),
     ...(next?.disturbed ?? []),
@@ -81,6 +83,7 @@ export async function prepareCourse(
   const sampler = new Sampler({
     documents,
     fresh,
+    recent: new Set(documents.filter((document) => document.changed > (plan.earlier[0] ?? Infinity))),
     disturbed,
     labels,
     generated,

@@ -71,17 +71,18 @@ export class Learner {
   private microBatchTokens: number;
 
   private constructor(
-    private readonly options: LearnerOptions,
+    private readonly options: Omit<LearnerOptions, 'saved'>,
+    saved: LearnerState,
     private readonly trained: TrainedShapes,
-    private readonly run: Record<'gradients' | 'updateDense' | 'updateRows', Runnable>,
+    private readonly run: Record<'gradients' | 'updateDense' | SparseTable, Runnable>,
   ) {
-    this.tables = sparseTables(options.recipe, options.saved ?? {});
-    this.updates = options.saved?.updates?.data[0] ?? 0;
+    this.tables = sparseTables(options.recipe, saved);
+    this.updates = saved.updates?.data[0] ?? 0;
     this.microBatchTokens = options.recipe.training.microBatchTokens;
   }
 
-  static async create(options: LearnerOptions): Promise<Learner> {
-    const { recipe, workspace, saved = {} } = options;
+  static async create({ saved = {}, ...options }: LearnerOptions): Promise<Learner> {
+    const { recipe, workspace } = options;
     const initial = denseTrainables(recipe, createRandom(options.seed));
     const trained: TrainedShapes = { dense: mapValues(initial, ({ shape }) => shape), sparse: [] };
     if (hasSparseEmbeddings(recipe)) trained.sparse.push(EMBEDDINGS);
@@ -91,10 +92,11 @@ export class Learner {
     for (const [name, fresh] of Object.entries({ ...addPrefix(WEIGHT, initial), ...blank })) {
       await workspace.write({ [name]: (saved[name.slice(RESIDENT.length)] as FloatTensor) ?? fresh });
     }
-    return new Learner(options, trained, {
+    return new Learner(options, saved, trained, {
       gradients: await workspace.compile(gradientProgram(recipe, trained, options.loss, options.precision)),
       updateDense: await workspace.compile(denseUpdateProgram(recipe, trained)),
-      updateRows: await workspace.compile(rowUpdateProgram(recipe.config.width)),
+      [EMBEDDINGS]: await workspace.compile(rowUpdateProgram(recipe.config.width, EMBEDDINGS)),
+      [EDGE_VECTORS]: await workspace.compile(rowUpdateProgram(recipe.config.width, EDGE_VECTORS)),
     });
   }
 
@@ -127,7 +129,7 @@ export class Learner {
         data: Float32Array.from(ids, (_, row) => rateOf(table, row) * schedule),
         shape: [ids.length, 1],
       };
-      const updated = await this.run.updateRows({
+      const updated = await this.run[table]({
         ...parts,
         gradient,
         rate,

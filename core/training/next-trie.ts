@@ -1,6 +1,6 @@
 import type { TrieContent } from '../../storage/trie.js';
 import type { IdentifierPart } from '../contracts/stages.js';
-import { PdmrError } from '../errors.js';
+import { PdmrError, throwIfAborted } from '../errors.js';
 import type { T5Config } from '../model/t5/config.js';
 import type { Tokenizer } from '../model/tokenizer.js';
 import { TokenPaths, type PathMarkers, type TokenisedPart } from '../trie/token-paths.js';
@@ -54,6 +54,7 @@ export async function nextTrie(
   documents: TrainingDocument[],
   vocabulary: Vocabulary,
   previous?: TrieContent & { edgeIds: number },
+  signal?: AbortSignal,
 ): Promise<EditedTrie> {
   const missing = new Map(
     documents.map(({ number, identifiers }) => [number, new Set(identifiers.map(({ name }) => name))]),
@@ -71,6 +72,7 @@ export async function nextTrie(
   for (const { number, document, identifiers } of documents) {
     const added = identifiers.filter(({ name }) => missing.get(number)!.has(name));
     if (added.length === 0) continue;
+    throwIfAborted(signal);
     const parts = await tokenise(
       added.flatMap((identifier) => identifier.parts),
       document.id,

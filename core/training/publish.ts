@@ -1,14 +1,18 @@
 import type { Store } from '../../storage/index.js';
 import { removeTriesExcept } from '../../storage/trie.js';
+import { messageOf } from '../errors.js';
 import type { Workspace } from '../runtime/program.js';
 import { integers } from '../runtime/tensors.js';
-import { rankingWeights } from '../search/ranker.js';
+import { defaultWeights } from '../search/ranker.js';
 import { TrainedModel } from '../search/trained-model.js';
 import { ROOT } from '../trie/trie.js';
 import { calibrate } from './calibration.js';
 import {
   checkpointsOf,
+  currentWeights,
   filesOf,
+  isSameModel,
+  rankingKey,
   isFinished,
   trainingOf,
   withCheckpoint,
@@ -31,6 +35,7 @@ async function proven(
   checkpoint: Checkpoint,
   course: Omit<Course, 'sampler'>,
   context: TrainingContext,
+  calibrates: boolean,
 ): Promise<Checkpoint> {
   const { store, device } = context;
   const model = await TrainedModel.load(checkpoint, store.files, device);
@@ -39,9 +44,22 @@ async function proven(
       (await model.scorers(model.trie(view), ['a query']))[0].scoreChildren([ROOT]),
     );
     if (!logProbs.every(Number.isFinite)) throw diverged("the model's output");
-    // A finished plan is not taken up again, so its fit runs to the end.
-    const signal = isFinished(checkpoint.plan) ? undefined : context.signal;
-    return { ...checkpoint, ...(await calibrate(model, course.documents, { ...context, signal })) };
+    const serving = await store.read((view) => trainingOf(view.manifest)?.serving);
+    const earlier =
+      serving && isSameModel(serving, checkpoint)
+        ? currentWeights(serving, context.pipeline.settings)
+        : undefined;
+    const uncalibrated = { ...checkpoint, weights: earlier ?? checkpoint.weights };
+    if (!calibrates) return uncalibrated;
+    return await calibrate(model, course.documents, context).then(
+      (measured) => ({ ...checkpoint, ...measured }),
+      (error) => {
+        // A guide that fails now must not cost the training.
+        const message = `The model is saved, but the ranking's weights could not be fitted: ${messageOf(error)}`;
+        context.report({ type: 'notice', level: 'warning', message });
+        return uncalibrated;
+      },
+    );
   } finally {
     await model.close();
   }
@@ -68,15 +86,17 @@ export async function publish(
     backbone: { name: backbone.files.name, revision: backbone.files.revision },
     config: backbone.config,
     model: backbone.model,
+    training: backbone.training,
     commit: course.commit,
     trie: course.trieRef,
     files,
     plan: structuredClone(plan),
     examples: plan.examplesBefore + plan.step * backbone.training.batchSize,
-    weights: rankingWeights(pipeline),
+    weights: defaultWeights(pipeline),
+    weightsFor: rankingKey(pipeline.settings),
     validation: null,
   };
-  const checkpoint = await proven(unproven, course, context);
+  const checkpoint = await proven(unproven, course, context, endsEpoch || isFinished(plan));
   await store.write((tx) => {
     const training = withCheckpoint(trainingOf(tx.manifest), checkpoint, endsEpoch);
     tx.update({ training, files: filesOf(training) });

@@ -1,5 +1,6 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { TrainingSettings } from '../contracts/settings.js';
-import { PdmrError } from '../errors.js';
+import { PdmrError, throwIfAborted } from '../errors.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { createRandom, pick, type Random } from '../random.js';
 import { Cycle, deal } from './cycle.js';
@@ -21,8 +22,11 @@ export interface AlignedLabel {
 
 export interface SamplerOptions {
   documents: TrainingDocument[];
-  /** Those that the model has yet to learn, and those whose paths a new branch has changed. */
+  /** Those that the model has yet to learn. */
   fresh: Set<TrainingDocument>;
+  /** Those that the last few updates brought in. */
+  recent: Set<TrainingDocument>;
+  /** The numbers of those whose paths a new branch has changed. */
   disturbed: Set<number>;
   labels: AlignedLabel[];
   /** Absent where the generator draws a query for every example. */
@@ -38,7 +42,8 @@ interface Source {
 }
 
 /** New documents get at least this share of an update, and the rest replays the old. */
-const FRESH_SHARE = +(process.env.FRESH ?? 0.5);
+const FRESH_SHARE = 0.5;
+const MOST_RECENT_WEIGHT = 12;
 /** Without `epochs`, a default plan shows the model each passage this many times. */
 export const EXAMPLES_PER_PASSAGE = 24;
 /** With `epochs`, a generator that draws afresh counts as having written this many for each passage. */
@@ -52,10 +57,14 @@ const labelWeight = ({ count }: AlignedLabel): number => 1 + Math.floor(Math.log
 export async function alignLabels(
   documents: TrainingDocument[],
   pipeline: Pipeline,
+  signal?: AbortSignal,
 ): Promise<AlignedLabel[]> {
   const aligned: AlignedLabel[] = [];
   for (const owner of documents) {
     for (const { query, count, heldBack } of owner.labels) {
+      // A plugin that never waits would otherwise hold the event loop through a whole click log.
+      await nextTurn();
+      throwIfAborted(signal);
       if (!heldBack)
         aligned.push({
           query,
@@ -72,12 +81,14 @@ export async function alignLabels(
 export class Sampler {
   /** How many examples a plan takes if nothing else sets its length. */
   readonly defaultExamples: number;
+  /** How much of the corpus is new to the model. */
+  readonly freshFraction: number;
   private readonly cycles: Record<'fresh' | 'replay' | 'labels', Cycle<Source>>;
   private readonly sources: Source[];
   private readonly shares: { fresh: number; labels: number };
 
   constructor(private readonly options: SamplerOptions) {
-    const { documents, fresh, disturbed, labels, seed } = options;
+    const { documents, fresh, recent, disturbed, labels, seed } = options;
     const training = options.pipeline.settings.training;
     const sources =
       training.epochs === null
@@ -85,9 +96,16 @@ export class Sampler {
         : this.epochSources(training);
     this.sources = sources;
     const isFresh = ({ owner }: Source): boolean => fresh.has(owner);
+    // Recent documents make up to half of the replay, since one small update is too short to learn them.
+    const recentWeight = Math.min(
+      MOST_RECENT_WEIGHT,
+      Math.ceil(documents.length / Math.max(1, recent.size)) - 1,
+    );
+    const replayWeight = (owner: TrainingDocument): number =>
+      Math.max(recent.has(owner) ? recentWeight : 1, disturbed.has(owner.number) ? 2 : 1);
     const replay = sources
       .filter((source) => !isFresh(source))
-      .flatMap((source) => repeated(source, disturbed.has(source.owner.number) ? 2 : 1));
+      .flatMap((source) => repeated(source, replayWeight(source.owner)));
     const labelled =
       training.epochs === null
         ? labels.flatMap((label) => repeated(labelSource(label), labelWeight(label)))
@@ -104,6 +122,7 @@ export class Sampler {
       labels: new Cycle(labelled, [seed, 3]),
     };
 
+    this.freshFraction = fresh.size / documents.length;
     const freshCount = this.cycles.fresh.items.length;
     this.shares = {
       fresh: freshCount === 0 ? 0 : Math.max(FRESH_SHARE, freshCount / sources.length),

@@ -11,9 +11,18 @@ const latestOf = (changes: Iterable<number>): number =>
   [...changes].reduce((last, commit) => Math.max(last, commit), 0);
 
 /** The checkpoint that training can go on from under the index's present settings. */
-export async function baseCheckpoint({ store, pipeline }: TrainingContext): Promise<Checkpoint | undefined> {
-  const latest = await store.read((view) => trainingOf(view.manifest)?.latest);
-  return latest?.fingerprint === pipeline.fingerprints.model ? latest : undefined;
+export async function baseCheckpoint(context: TrainingContext): Promise<Checkpoint | undefined> {
+  const { store, pipeline, rebuild } = context;
+  const state = await store.read((view) => trainingOf(view.manifest));
+  // After a rebuild that was given up, the model that still answers is the one to go on from.
+  const base = [state?.latest, state?.serving].find(
+    (checkpoint) => checkpoint?.fingerprint === pipeline.fingerprints.model,
+  );
+  if (!base || !rebuild) return base;
+  return context.resolveModel(pipeline.settings.backbone, base.backbone.revision).then(
+    () => base,
+    (error) => (error instanceof PdmrError && error.code === 'REBUILD_REQUIRED' ? undefined : base),
+  );
 }
 
 export function emptyIndex(): PdmrError {

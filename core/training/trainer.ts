@@ -37,6 +37,9 @@ async function createLearner(
   workspace: Workspace,
 ): Promise<Learner> {
   const { backbone, trie, sampler, plan, saved } = course;
+  const offsets = priorOffsets(trie, sampler.chances());
+  // A small update is over before it can anneal, so what old documents rely on moves gently.
+  const shared = sampler.freshFraction ** 0.25;
   const learner = await Learner.create({
     recipe: backbone,
     trie: trieOf(trie),
@@ -45,7 +48,8 @@ async function createLearner(
     precision: (await device.forLongWork()).prefersInt8 ? backbone.model.precision : 'float32',
     seed: plan.seed,
     saved,
-    offsets: process.env.NOPRIOR ? undefined : priorOffsets(trie, sampler.chances()),
+    offsets,
+    pace: { shared, edges: offsets.map((offset) => (offset > 0 ? 1 : shared)) },
   });
   learner.tables[EDGE_VECTORS].retain(new Set(trie.nodes.map(({ edgeId }) => edgeId)));
   return learner;

@@ -1,8 +1,21 @@
 import { ADAM, OPTIMIZERS, type Optimizer } from '../model/optimizers.js';
-import { add, div, maximum, mul, sqrt, square, sub, sum } from '../runtime/ops.js';
+import {
+  add,
+  div,
+  matMul,
+  maximum,
+  mul,
+  rsqrt,
+  sqrt,
+  square,
+  sub,
+  sum,
+  transpose,
+  type Tensor,
+} from '../runtime/ops.js';
 import { floatInput, type InputSpec, type Program, type Tensors } from '../runtime/program.js';
 import { addPrefix, mapValues, underPrefix } from '../runtime/tensors.js';
-import { GRADIENT, SLOT, WEIGHT, type TrainedShapes } from './step-names.js';
+import { EDGE_VECTORS, GRADIENT, SLOT, WEIGHT, type SparseTable, type TrainedShapes } from './step-names.js';
 import type { Recipe } from './trainables.js';
 
 function scalarInputs(optimizer: Optimizer): Record<string, InputSpec> {
@@ -51,8 +64,40 @@ export function denseUpdateProgram(recipe: Recipe, trained: TrainedShapes): Prog
   };
 }
 
-/** Adam on the gathered rows of a sparse table, each at a rate of its own. */
-export function rowUpdateProgram(width: number): Program {
+const DAMPED_DIRECTIONS = 2;
+const DAMPING = 0.92;
+const POWER_ITERATIONS = 3;
+
+/** Shrinks what the rows of `x` have along some orthonormal columns. */
+function damped(x: Tensor, directions: Tensor[], damping: number): Tensor {
+  return directions.reduce(
+    (rest, unit) => sub(rest, matMul(mul(matMul(rest, unit), damping), unit, false, true)),
+    x,
+  );
+}
+
+/** The unit columns along which the rows of `x` have the most energy, by power iteration. */
+function mainDirections(x: Tensor, count: number): Tensor[] {
+  const normalised = (column: Tensor): Tensor => mul(column, rsqrt(add(sum(square(column)), 1e-30)));
+  const directions: Tensor[] = [];
+  while (directions.length < count) {
+    const rest = damped(x, directions, 1);
+    let unit = normalised(transpose(sum(square(rest), 0, true)));
+    for (let round = 0; round < POWER_ITERATIONS; round++)
+      unit = normalised(matMul(rest, matMul(rest, unit), true));
+    directions.push(unit);
+  }
+  return directions;
+}
+
+/**
+ * Adam on the gathered rows of a sparse table, each at a rate of its own.
+ *
+ * An edge vector's gradient is a sum of hidden states, and those are nearly all alike: two directions hold about
+ * 97% of the energy and say nothing of the query. Left in, they set Adam's scale, and each step shifts an edge's
+ * logit for every query at once. So for edges they are damped, in the gradient and in the step.
+ */
+export function rowUpdateProgram(width: number, table: SparseTable): Program {
   const rows = floatInput('rows', width);
   return {
     inputs: {
@@ -64,8 +109,9 @@ export function rowUpdateProgram(width: number): Program {
       rate: floatInput('rows', 1),
     },
     run(inputs) {
-      const { direction, slots } = ADAM.direction(inputs.gradient, inputs, inputs);
-      return { value: sub(inputs.value, mul(direction, inputs.rate)), ...slots };
+      const common = mainDirections(inputs.gradient, table === EDGE_VECTORS ? DAMPED_DIRECTIONS : 0);
+      const { direction, slots } = ADAM.direction(damped(inputs.gradient, common, DAMPING), inputs, inputs);
+      return { value: sub(inputs.value, mul(damped(direction, common, DAMPING), inputs.rate)), ...slots };
     },
   };
 }

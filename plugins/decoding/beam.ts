@@ -77,14 +77,22 @@ export function beam(): Plugin<{ width: number }> {
     },
     apply(hooks, { width }) {
       hooks.decoding.tapPromise('beam', async (request) => {
-        const byDocument = new Map<number, number[]>();
-        for (const { node, logProb } of await search(Math.max(width, request.k), request)) {
-          const document = request.trie.node(node).document!;
-          byDocument.set(document, [...(byDocument.get(document) ?? []), logProb]);
+        const byDocument = new Map<number, Hypothesis[]>();
+        for (const finished of await search(Math.max(width, request.k), request)) {
+          const document = request.trie.node(finished.node).document!;
+          byDocument.set(document, [...(byDocument.get(document) ?? []), finished]);
         }
-        const documents = [...byDocument].map(([document, logProbs]) =>
-          scored(document, aggregated(logProbs, request), request),
-        );
+        const documents = [...byDocument].map(([document, own]) => ({
+          ...scored(
+            document,
+            aggregated(
+              own.map(({ logProb }) => logProb),
+              request,
+            ),
+            request,
+          ),
+          leaf: own[0].node,
+        }));
         return documents.sort(byScore).slice(0, request.k);
       });
     },

@@ -6,7 +6,7 @@ import { resolveModel } from '../../../dist/core/model/hub/index.js';
 import { trainingOf } from '../../../dist/core/training/checkpoint.js';
 import { tokensTo, trieOf } from '../../../dist/core/trie/trie.js';
 import { Store } from '../../../dist/storage/index.js';
-import { TrieReader } from '../../../dist/storage/trie.js';
+import { readTrie } from '../../../dist/storage/trie.js';
 import { readCorpus, RUN, runJson, scratchFolder, withEngine } from '../support.js';
 
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -76,10 +76,9 @@ export class Workload {
 
   /** What a peer needs to do a trained index's work: its backbone, and each document's token paths. */
   async modelOf(index) {
-    const { checkpoint, content } = await new Store(index).read((view) => {
-      const { serving } = trainingOf(view.manifest);
-      return { checkpoint: serving, content: new TrieReader(serving.trie).readAll(view) };
-    });
+    const store = new Store(index);
+    const checkpoint = await store.read((view) => trainingOf(view.manifest).serving);
+    const content = await readTrie(store, checkpoint.trie);
     const trie = trieOf(content);
     const identifiers = content.leaves.map((leaves) => leaves.map((leaf) => tokensTo(trie, leaf)));
     return {

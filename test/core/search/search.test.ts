@@ -76,6 +76,10 @@ describe('search through the library', () => {
         expect(found).to.have.members(['bikes', 'stars', 'taxes', 'roses', 'kites']);
       }
     }
+    const explained = JSON.stringify(await engine.search('knead the dough', { explain: true }));
+    expect(explained)
+      .to.match(/"alternatives":\[\{/)
+      .and.not.match(/Baking|Pruning/);
   });
 
   it('refuses calls once it is closed', async () => {

@@ -19,6 +19,7 @@ function reusing(workspace) {
   return {
     write: (resident) => workspace.write(resident),
     compile(program) {
+      // The two row updates have the same inputs, and these tests read only a first step's loss.
       const key = Object.keys(program.inputs).join();
       if (!compiled.has(key)) compiled.set(key, workspace.compile(program));
       return compiled.get(key);

@@ -1,3 +1,5 @@
+import { readdirSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { failureOf, libraryFixture, TOPICS } from '../../support/library.js';
 
@@ -89,6 +91,34 @@ describe('training through the library', () => {
     expect(await answers(engine)).to.not.deep.equal(before);
   });
 
+  it('goes on from the old model when a rebuild is given up', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 3 });
+    const stop = new AbortController();
+    const onProgress = ({ type }) => type === 'step' && stop.abort();
+    const other = await open({
+      index: engine.folder,
+      settings: { identifier: 'rnid' },
+      rebuild: true,
+      onProgress,
+    });
+    await other.train({ steps: 3, signal: stop.signal });
+    const back = await open({ index: engine.folder, settings: { identifier: 'tc-id' }, rebuild: true });
+    await back.train({ steps: 1 });
+    expect((await back.status()).training.examples).to.equal(4 * 16);
+  });
+
+  it('repairs damaged search files from the trained state', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 3 });
+    const before = await answers(engine);
+    const files = join(engine.folder, 'files');
+    for (const name of readdirSync(files)) if (!name.includes('state')) truncateSync(join(files, name), 10);
+    const repairing = await open({ index: engine.folder });
+    expect(await repairing.check({ repair: true })).to.deep.include({ ok: true, lost: [] });
+    expect(await answers(repairing)).to.deep.equal(before);
+  });
+
   it('never trains on the held-back labels that it fits weights on', async () => {
     const aligned = new Set();
     const apply = (hooks) => hooks.alignment.tap('spy', ({ query }) => (aligned.add(query), [0]));
@@ -109,6 +139,13 @@ describe('training through the library', () => {
     const { fittedOn } = (await engine.status()).training.weights;
     expect(fittedOn).to.be.within(0.1 * labels.length, 0.3 * labels.length);
     expect(aligned.size + fittedOn).to.equal(labels.length);
+
+    const stop = new AbortController();
+    const onProgress = ({ type }) => type === 'step' && stop.abort();
+    await (
+      await open({ index: engine.folder, plugins: [spy], onProgress })
+    ).train({ steps: 3, signal: stop.signal });
+    expect((await engine.status()).training.weights.fittedOn, 'after an interruption').to.equal(fittedOn);
   });
 
   it('runs epochs over generated queries, which it generates once', async () => {
