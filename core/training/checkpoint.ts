@@ -16,8 +16,6 @@ export interface Plan {
   steps: number;
   /** Documents changed after this commit are new to the model. */
   since: number;
-  /** The same for the last few plans, oldest first. What those plans brought in is replayed more. */
-  earlier: number[];
   /** Examples trained on by earlier plans. */
   examplesBefore: number;
   curve: [step: number, loss: number][];

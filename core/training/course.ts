@@ -83,7 +83,6 @@ export async function prepareCourse(
   const sampler = new Sampler({
     documents,
     fresh,
-    recent: new Set(documents.filter((document) => document.changed > (plan.earlier[0] ?? Infinity))),
     disturbed,
     labels,
     generated,

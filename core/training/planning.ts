@@ -5,8 +5,6 @@ import { PdmrError } from '../errors.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { isFinished, type Checkpoint, type Plan } from './checkpoint.js';
 
-const RECENT_PLANS = 8;
-
 export type Decision = 'nothing' | 'resume' | 'plan';
 
 export function checkTrainOptions({ steps, seed, budgetSeconds }: TrainOptions): void {
@@ -55,15 +53,12 @@ export function decide(
 /** A plan whose length is yet to be set. */
 export function newPlan(base: Checkpoint | undefined, teaching: string, options: TrainOptions): Plan {
   const learnt = base?.teaching === teaching ? base : undefined;
-  const finished = learnt && isFinished(learnt.plan);
-  const earlier = [...(learnt?.plan.earlier ?? []), ...(finished ? [learnt.plan.since] : [])];
   return {
     asked: askedIn(options),
     seed: options.seed ?? 0,
     step: 0,
     steps: Infinity,
-    since: !learnt ? 0 : finished ? learnt.commit : learnt.plan.since,
-    earlier: earlier.filter((since) => since > 0).slice(-RECENT_PLANS),
+    since: !learnt ? 0 : isFinished(learnt.plan) ? learnt.commit : learnt.plan.since,
     examplesBefore: base?.examples ?? 0,
     curve: [],
   };

@@ -24,8 +24,6 @@ export interface SamplerOptions {
   documents: TrainingDocument[];
   /** Those that the model has yet to learn. */
   fresh: Set<TrainingDocument>;
-  /** Those that the last few updates brought in. */
-  recent: Set<TrainingDocument>;
   /** The numbers of those whose paths a new branch has changed. */
   disturbed: Set<number>;
   labels: AlignedLabel[];
@@ -43,7 +41,6 @@ interface Source {
 
 /** New documents get at least this share of an update, and the rest replays the old. */
 const FRESH_SHARE = 0.5;
-const MOST_RECENT_WEIGHT = 12;
 /** Without `epochs`, a default plan shows the model each passage this many times. */
 export const EXAMPLES_PER_PASSAGE = 24;
 /** With `epochs`, a generator that draws afresh counts as having written this many for each passage. */
@@ -88,7 +85,7 @@ export class Sampler {
   private readonly shares: { fresh: number; labels: number };
 
   constructor(private readonly options: SamplerOptions) {
-    const { documents, fresh, recent, disturbed, labels, seed } = options;
+    const { documents, fresh, disturbed, labels, seed } = options;
     const training = options.pipeline.settings.training;
     const sources =
       training.epochs === null
@@ -96,16 +93,9 @@ export class Sampler {
         : this.epochSources(training);
     this.sources = sources;
     const isFresh = ({ owner }: Source): boolean => fresh.has(owner);
-    // Recent documents make up to half of the replay, since one small update is too short to learn them.
-    const recentWeight = Math.min(
-      MOST_RECENT_WEIGHT,
-      Math.ceil(documents.length / Math.max(1, recent.size)) - 1,
-    );
-    const replayWeight = (owner: TrainingDocument): number =>
-      Math.max(recent.has(owner) ? recentWeight : 1, disturbed.has(owner.number) ? 2 : 1);
     const replay = sources
       .filter((source) => !isFresh(source))
-      .flatMap((source) => repeated(source, replayWeight(source.owner)));
+      .flatMap((source) => repeated(source, disturbed.has(source.owner.number) ? 2 : 1));
     const labelled =
       training.epochs === null
         ? labels.flatMap((label) => repeated(labelSource(label), labelWeight(label)))

@@ -10,12 +10,18 @@ import { readJudgedQueries } from '../../dist/core/corpus/queries.js';
 import { mean, scoreQuery } from '../../dist/core/evaluation/metrics.js';
 import * as bench from './support.js';
 
-const ARMS = { scratch: 'from scratch', base: 'before the update', one: 'one update', many: 'small updates' };
+const ARMS = {
+  scratch: 'from scratch',
+  base: 'before the update',
+  one: 'one update',
+  many: 'small updates',
+  auto: 'small updates of default length',
+};
 const TOLERANCE = { old: 0.03, new: 0.05, size: 1.5 };
 
 const { folders, flags } = bench.readArguments('npm run bench:updates -- DATA... [flags]', {
   arms: [
-    'scratch,one,many',
+    'scratch,one,many,auto',
     'The arms to run, or "" to print only. base is the model that updates start from.',
   ],
   out: ['', 'Keeps results and the base model, for other processes and later runs.'],
@@ -41,6 +47,7 @@ const settings = {
   ...(flags['no-guides'] && { guides: [] }),
   ...JSON.parse(flags.settings),
 };
+const isMany = (arm) => arm === 'many' || arm === 'auto';
 const using = (index, use) => bench.withEngine({ index, settings, threads: flags.threads }, use);
 const resultFile = (data, arm) => join(out, `${basename(data)}-${arm}.json`);
 
@@ -94,17 +101,19 @@ class DataSet {
     const index = join(work, 'index');
     cpSync(await (arm === 'scratch' ? this.ingested() : this.base()), index, { recursive: true });
     const steps = { scratch: flags.steps, base: 0 }[arm] ?? updateSteps;
-    const rounds = Math.min(arm === 'many' ? flags.updates : 1, this.fresh.length, steps);
+    const rounds = Math.min(isMany(arm) ? flags.updates : 1, this.fresh.length, steps);
+    let taken = 0;
     const result = await using(index, async (engine) => {
       const { ms } = await bench.timed(async () => {
         for (let round = 0; round < rounds; round++) {
           const [from, to] = [round, round + 1].map((at) => (total) => Math.floor((total * at) / rounds));
           await this.add(engine, this.fresh.slice(from(this.fresh.length), to(this.fresh.length)));
-          await engine.train({ steps: to(steps) - from(steps), seed: flags.seed });
+          const length = arm === 'auto' ? undefined : to(steps) - from(steps);
+          taken += (await engine.train({ steps: length, seed: flags.seed })).steps;
         }
       });
       return {
-        steps,
+        steps: taken,
         rounds,
         seconds: ms / 1000,
         ranks: await this.score(engine),
@@ -166,7 +175,7 @@ function summaries(name, sets) {
   return Object.keys(ARMS).flatMap((arm) => {
     const run = pooled(sets, arm);
     if (!run) return [];
-    const scratch = arm === 'one' || arm === 'many' ? pooled(sets, 'scratch') : undefined;
+    const scratch = arm === 'one' || isMany(arm) ? pooled(sets, 'scratch') : undefined;
     const scores = { old: scoreOf(run.old, scratch?.old), new: scoreOf(run.new, scratch?.new) };
     return [{ set: name, arm, ...run, ...scores, sizeRatio: scratch && run.bytes / scratch.bytes }];
   });
@@ -184,7 +193,7 @@ function cells(row) {
   const ratio = row.sizeRatio
     ? ` (${row.sizeRatio.toFixed(2)}x, ${bench.verdict(row.sizeRatio <= TOLERANCE.size)})`
     : '';
-  const arm = row.arm === 'many' ? `${row.rounds} ${ARMS.many}` : ARMS[row.arm];
+  const arm = isMany(row.arm) ? `${row.rounds} ${ARMS[row.arm]}` : ARMS[row.arm];
   return [
     row.set,
     arm,
