@@ -58,7 +58,7 @@ export async function copyIndex(
   }
   try {
     await store.readAtLength(async (view, files) => {
-      fs.mkdirSync(join(folder, layout.FILES), { recursive: true });
+      layout.makeFolder(join(folder, layout.FILES));
       for (const ref of view.manifest.files) {
         await files.verify(ref);
         await fs.promises.copyFile(files.pathOf(ref), join(folder, layout.FILES, diskName(ref)));

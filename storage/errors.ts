@@ -44,6 +44,7 @@ export function codeOf(error: unknown): string | undefined {
 
 // LevelDB passes on the system's words but not its codes.
 const DENIED = /permission denied|read-only file system|operation not permitted/i;
+const EXHAUSTED = /too many open files|file table overflow|cannot allocate memory/i;
 const FULL = /no space left|not enough space|quota exceeded|file too large/i;
 
 /** Whether a write failed for lack of room or rights, and not because of what the folder holds. */
@@ -59,6 +60,18 @@ export function writeFailure(folder: string, cause: unknown): StorageError {
     ? (['READ_ONLY', 'Copy it to a folder that you can write to.'] as const)
     : (['WRITE_FAILED', 'Check that the disk has room, then run the command again.'] as const);
   return new StorageError(code, `Cannot write to ${folder} (${reason}). ${remedy}`, { cause });
+}
+
+/** Damage, unless the process only lacks rights or resources, which no repair would give it. */
+export function readFailure(problem: string, cause: unknown): StorageError {
+  if (cause instanceof StorageError) return cause;
+  const reason = reasonOf(cause);
+  if (!DENIED.test(reason) && !EXHAUSTED.test(reason))
+    return new DamageError(`${problem} (${reason})`, cause);
+  const [code, remedy] = DENIED.test(reason)
+    ? (['BAD_USAGE', 'Make its files readable.'] as const)
+    : (['INDEX_BUSY', 'Raise that limit, or try again.'] as const);
+  return new StorageError(code, `Cannot read the index (${reason}). ${remedy}`, { cause });
 }
 
 /** Runs file operations, and turns the system's refusal into a `StorageError`. */

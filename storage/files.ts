@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { codeOf, DamageError, reasonOf, writeFailure, writing } from './errors.js';
-import { createIndexFolder, FILES, listFolder, remove, sync } from './folder.js';
+import { DamageError, readFailure, writeFailure, writing } from './errors.js';
+import { createIndexFolder, FILES, listFolder, makeFolder, remove, sync } from './folder.js';
 import type { FileRef } from './manifest.js';
 
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -75,7 +75,7 @@ export class Files {
       throw writeFailure(this.indexFolder, error);
     };
     createIndexFolder(this.indexFolder);
-    await fs.promises.mkdir(this.folder, { recursive: true }).catch(fail);
+    writing(this.indexFolder, () => makeFolder(this.folder));
     const file = await fs.promises.open(temporary, 'wx').catch(fail);
     try {
       for await (const chunk of chunks) {
@@ -151,8 +151,7 @@ export class Files {
     try {
       descriptor = fs.openSync(this.pathOf(ref), 'r');
     } catch (error) {
-      const state = codeOf(error) === 'ENOENT' ? 'missing' : `unreadable (${reasonOf(error)})`;
-      throw new DamageError(`the file ${ref.name} is ${state}`, error);
+      throw readFailure(`the file ${ref.name} cannot be opened`, error);
     }
     const { size } = fs.fstatSync(descriptor);
     if (size === ref.bytes) return descriptor;

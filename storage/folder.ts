@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import writeFileAtomic from 'write-file-atomic';
-import { codeOf, DamageError, reasonOf, StorageError, writing } from './errors.js';
+import { codeOf, DamageError, readFailure, StorageError, writing } from './errors.js';
 import { FORMAT_VERSION } from './manifest.js';
 
 export const MARKER = 'pdmr-index.json';
@@ -32,6 +32,17 @@ export function listFolder(folder: string): string[] {
   }
 }
 
+/** Node's recursive mkdir reports a read-only or full disk as ENOENT. */
+export function makeFolder(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  if (dirname(folder) !== folder) makeFolder(dirname(folder));
+  try {
+    fs.mkdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
 /** Makes a file's bytes, or a folder's list of names, durable. */
 export function sync(path: string): void {
   if (process.platform === 'win32' && fs.statSync(path).isDirectory()) return;
@@ -48,10 +59,7 @@ function readIfPresent(path: string): string | undefined {
     return fs.readFileSync(path, 'latin1');
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
-    throw new StorageError(
-      'BAD_USAGE',
-      `Cannot read the index (${reasonOf(error)}). Check its path and rights.`,
-    );
+    throw readFailure(`${basename(path)} is unreadable`, error);
   }
 }
 
@@ -107,7 +115,7 @@ export function createIndexFolder(folder: string): void {
   assertUsable(folder);
   writing(folder, () => {
     if (!holdsIndex(folder)) {
-      fs.mkdirSync(folder, { recursive: true });
+      makeFolder(folder);
       writeMarker(folder);
       sync(dirname(folder));
     }
@@ -171,7 +179,7 @@ const ABANDONED_AFTER_MS = 3_600_000;
 /** Makes a private folder inside the index, and clears away those of processes that have died. */
 export function makeScratch(folder: string): string {
   const root = join(folder, SCRATCH);
-  fs.mkdirSync(root, { recursive: true });
+  makeFolder(root);
   for (const name of listFolder(root)) {
     // Age too, since a process in another container looks dead from here.
     const age = Date.now() - (fs.statSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? 0);

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
-import { isRunning, listFolder, remove } from './folder.js';
+import { isRunning, listFolder, makeFolder, remove } from './folder.js';
 
 const HEARTBEAT_MS = 250;
 /** A waiter that has stopped, or is busy with something else, loses its place after this. */
@@ -22,7 +22,7 @@ export class Ticket {
   private readonly heartbeat: NodeJS.Timeout;
 
   constructor(private readonly line: string) {
-    fs.mkdirSync(line, { recursive: true });
+    makeFolder(line);
     const last = listFolder(line).reduce((most, name) => Math.max(most, Number.parseInt(name, 10) || 0), 0);
     this.name = `${String(last + 1).padStart(12, '0')}-${process.pid}-${threadId}`;
     fs.writeFileSync(this.path, '');

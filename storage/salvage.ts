@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { writeDatabase } from './copy.js';
-import { DamageError, isUnwritable, writeFailure, writing } from './errors.js';
+import { codeOf, DamageError, isUnwritable, writeFailure, writing } from './errors.js';
 import * as layout from './folder.js';
 import { type Database, hardLink, mirror, openPrivate, repairPrivate, tryOpen } from './level.js';
 import { emptyManifest, type Manifest, MANIFEST_KEY, nextManifest, type Tally } from './manifest.js';
@@ -62,7 +62,7 @@ function linkIfPossible(from: string, to: string): void {
   try {
     fs.linkSync(from, to);
   } catch (error) {
-    if (!['EPERM', 'ENOTSUP', 'ENOSYS'].includes((error as NodeJS.ErrnoException).code!)) throw error;
+    if (!['EPERM', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error)!)) throw error;
   }
 }
 

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DamageError, isUnwritable, reasonOf, StorageError, writeFailure } from './errors.js';
+import { DamageError, isUnwritable, readFailure, reasonOf, StorageError, writeFailure } from './errors.js';
 import { COMMIT, createCommitFile, DATABASE, LOCKS, readCommit, remove, updateCommitFile } from './folder.js';
 import { type Database, mirror, openPrivate, softLink, tryOpen } from './level.js';
 import { Ticket } from './queue.js';
@@ -98,8 +98,7 @@ export async function openSession(folder: string): Promise<Session> {
       return openMirror(folder, error);
     });
   } catch (error) {
-    if (error instanceof StorageError) throw error;
-    if (isUnwritable(error)) throw writeFailure(tmpdir(), error);
-    throw new DamageError(`LevelDB cannot open it (${reasonOf(error)})`, error);
+    const isTemporaryFolder = isUnwritable(error) && !reasonOf(error).includes(folder);
+    throw isTemporaryFolder ? writeFailure(tmpdir(), error) : readFailure('LevelDB cannot open it', error);
   }
 }

@@ -5,7 +5,7 @@ import { Connection } from './connection.js';
 import { DamageError, writeFailure, writing } from './errors.js';
 import { diskName, Files } from './files.js';
 import * as layout from './folder.js';
-import { hardLink, mirror, openPrivate } from './level.js';
+import { hardLink, mirror, openPrivate, settle } from './level.js';
 import { acquireLock, type Lock, type LockName, type LockOptions } from './locks.js';
 import type { Key, KeyPart, Table } from './tables.js';
 import { Transaction } from './transaction.js';
@@ -100,7 +100,9 @@ export class Store {
       const tx = new Transaction(database);
       const result = await write(tx);
       try {
-        if (await tx.commit()) layout.updateCommitFile(this.folder, tx.manifest.commit);
+        if (!(await tx.commit())) return result;
+        layout.updateCommitFile(this.folder, tx.manifest.commit);
+        await settle(database);
       } catch (error) {
         throw writeFailure(this.folder, error);
       }

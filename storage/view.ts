@@ -1,4 +1,4 @@
-import { DamageError, reasonOf, StorageError } from './errors.js';
+import { DamageError, readFailure, reasonOf } from './errors.js';
 import type { Database } from './level.js';
 import { emptyManifest, type Manifest, MANIFEST_KEY } from './manifest.js';
 import * as codec from './tables.js';
@@ -15,10 +15,9 @@ export interface ScanOptions {
 const SCAN_BATCH = 1_000;
 
 function unreadable(error: unknown): Error {
-  if (error instanceof StorageError) return error;
   // Using a view after its call has ended is the caller's fault, and no damage.
   if (/not open|closed/i.test(reasonOf(error))) return new Error('The view has ended.', { cause: error });
-  return new DamageError(`LevelDB cannot read it (${reasonOf(error)})`, error);
+  return readFailure('LevelDB cannot read it', error);
 }
 
 function fetch(database: Database, key: string, snapshot?: Snapshot): Buffer | undefined {

@@ -1,9 +1,11 @@
 import type { Key, Store, Table, View } from '../../storage/index.js';
 import { damageIn } from '../../storage/verify.js';
+import type { Metadata } from '../contracts/documents.js';
 import { quoted } from '../corpus/problems.js';
 import { batches } from './batches.js';
 import { type Block, type CatalogEntry, decodeBlock } from './catalog.js';
 import { Corpus } from './corpus.js';
+import { hashesOf } from './documents.js';
 import { hashOf } from './hash.js';
 import { restoreNames } from './names.js';
 import * as records from './records.js';
@@ -145,7 +147,7 @@ export class CatalogRebuild {
       source,
       file,
       fileHash,
-      hashes: { text: textHash, title: hashOf(title), metadata: hashOf(metadata) },
+      hashes: hashesOf({ id, title, text, metadata: JSON.parse(metadata) as Metadata }),
       passages: passages.passages.length,
       labels: labels?.length ?? 0,
       edited: isUntouched ? old!.edited : commit,

@@ -1,7 +1,8 @@
+import type { DeviceName } from '../contracts/engine.js';
 import { messageOf } from '../errors.js';
 import { Device, DEVICES } from './device.js';
 
-export type DeviceReport = { device: Device['name'] } & (
+export type DeviceReport = { device: Exclude<DeviceName, 'auto'> } & (
   | {
       works: true;
       /** Billions of float32 operations a second in matrix products. */
@@ -13,11 +14,11 @@ export type DeviceReport = { device: Device['name'] } & (
 
 export interface Diagnosis {
   /** What `auto` trains on. */
-  auto: Device['name'];
+  auto: Exclude<DeviceName, 'auto'>;
   devices: DeviceReport[];
 }
 
-async function noteOn(device: Device['name']): Promise<string | undefined> {
+async function noteOn(device: Exclude<DeviceName, 'auto'>): Promise<string | undefined> {
   if (device === 'tensorflow' && !(await import('./tensorflow.js')).tensorflowUsesGpu()) {
     return 'It found no GPU, and runs on the CPU. Its build needs CUDA 11 and cuDNN 8.';
   }

@@ -108,7 +108,7 @@ export class Searcher {
   /** Runs `use` on one commit. Models load between reads, so that nobody waits for the index meanwhile. */
   async read<Result>(needsModel: boolean, use: (context: SearchContext) => Promise<Result>): Promise<Result> {
     const { corpus, slot, pipelineOf } = this.parts;
-    for (;;) {
+    for (let hasReloaded = false; ;) {
       const outcome = await corpus.read(async (view) => {
         const pipeline = pipelineOf(view);
         const checkpoint = needsModel ? trainingOf(view.store.manifest)?.serving : undefined;
@@ -117,6 +117,12 @@ export class Searcher {
           if (!this.prepared.has(pipeline) || (held && !held.model))
             return { pipeline, loading: held?.ready };
           return { result: await use({ view, pipeline, model: held?.model }) };
+        } catch (error) {
+          if (!held || hasReloaded || (error as { code?: string }).code !== 'INDEX_DAMAGED') throw error;
+          // The model keeps its files open, so it may be reading one that a repair has since replaced.
+          hasReloaded = true;
+          void slot.close();
+          return { pipeline };
         } finally {
           void held?.release();
         }

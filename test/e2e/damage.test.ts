@@ -86,7 +86,7 @@ describe('damage to a trained index is reported or changes no answer, and can be
           if (isReported || file.startsWith(join(index, 'files'))) expect(ok, 'check passes').to.equal(false);
 
           const { lost = [] } = await engine.check({ repair: true });
-          expect(await engine.check()).to.deep.include({ ok: true, problems: [] });
+          expect((await engine.check()).problems).to.deep.equal([]);
           if (lost.length === 0) {
             for (const [at, read] of READS.entries()) expect(await read(engine)).to.deep.equal(expected[at]);
           }

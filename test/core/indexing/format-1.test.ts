@@ -1,0 +1,33 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { expect } from 'chai';
+import { createCache } from '../../../core/indexing/cache.js';
+import { contentOf, openIndexer, useTemporaryFolder } from '../../support/indexing.js';
+
+// Never make this fixture again: it stands for the indexes that users already have.
+describe('an index of format 1', () => {
+  const at = useTemporaryFolder();
+  beforeEach(() => cpSync(new URL('../../fixtures/format-1', import.meta.url), at(), { recursive: true }));
+
+  it('opens, and gives what it gave when it was made', async () => {
+    const { indexer, corpus, store } = openIndexer(at('index'));
+    const content = await contentOf(corpus, ['ants', 'bees', 'honey']);
+    const json = JSON.stringify(content, (_, value) => (value instanceof Map ? [...value] : value));
+    expect(JSON.parse(json)).to.deep.equal(JSON.parse(readFileSync(at('expected.json'), 'utf8')));
+    expect(await createCache(store, 'mine').get('key')).to.deep.equal({ kept: true });
+    const [whole, rows] = await store.read(({ manifest }) => manifest.files);
+    const reader = store.files.openRows(rows);
+    expect([`${await store.files.read(whole)}`, ...reader.read(1)]).to.deep.equal(['weights', 3, 4]);
+    reader.close();
+    expect(await indexer.check()).to.deep.equal({ ok: true, problems: [] });
+  });
+
+  it('takes changes without redoing what it holds', async () => {
+    const { indexer, calls } = openIndexer(at('index'));
+    expect(await indexer.index([])).to.include({ added: 0, updated: 0, removed: 0, unchanged: 3 });
+    expect(calls).to.be.empty;
+    await indexer.add([{ id: 'new', text: 'bees sleep' }]);
+    await indexer.remove(['b1']);
+    expect((await indexer.get('new')).passages[0].identifier).to.equal('3 › bees #4');
+    expect(await indexer.check()).to.include({ ok: true });
+  });
+});
