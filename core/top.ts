@@ -6,12 +6,15 @@ export function topIndices(values: ArrayLike<number>, count: number): number[] {
     return [...Array(values.length).keys()].sort((a, b) => values[b] - values[a]).slice(0, count);
   }
   const top: number[] = [];
+  let lowest = -Infinity;
   for (let index = 0; index < values.length; index++) {
-    if (top.length === count && !(values[index] > values[top[count - 1]])) continue;
+    const value = values[index];
+    if (!(value > lowest) && top.length === count) continue;
     let place = top.length;
-    while (place > 0 && values[index] > values[top[place - 1]]) place--;
+    while (place > 0 && value > values[top[place - 1]]) place--;
     top.splice(place, 0, index);
     if (top.length > count) top.pop();
+    lowest = values[top[top.length - 1]];
   }
   return top;
 }

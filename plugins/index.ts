@@ -3,8 +3,9 @@ import { allPassages } from './alignment/all-passages.js';
 import { bestPassage } from './alignment/best-passage.js';
 import { decodingPlugins } from './decoding/index.js';
 import { crossEncoderFilter } from './filter/cross-encoder.js';
-import { bm25 } from './guide/bm25.js';
+import { bm25 } from './guide/bm25/index.js';
 import { dense } from './guide/dense.js';
+import { knownQueries } from './guide/known-queries.js';
 import { keywords } from './identifier/keywords.js';
 import { rnid } from './identifier/rnid.js';
 import { semantic } from './identifier/semantic.js';
@@ -37,6 +38,7 @@ export function builtInPlugins(): AnyPlugin[] {
     bestPassage(),
     bm25(),
     dense(),
+    knownQueries(),
     ...lossPlugins(),
     ...decodingPlugins(),
   ];

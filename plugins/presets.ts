@@ -14,7 +14,7 @@ const DEFAULT: Settings = {
   alignment: use('best-passage'),
   loss: use('single-target'),
   decoding: use('best-first'),
-  guides: [use('bm25'), use('dense')],
+  guides: [use('bm25'), use('dense'), use('known-queries')],
   model: {
     softmax: 'children',
     branchTokensOnly: true,

@@ -79,6 +79,11 @@ export interface Models {
   embedder(name: string): Promise<Embedder>;
   crossEncoder(name: string): Promise<CrossEncoder>;
   generator(name: string): Promise<TextGenerator>;
+  /**
+   * The dot product of `vector`, rounded to 13 bits, with every row of unsigned bytes in `blocks`.
+   * Rows are as long as the vector. Calls made at the same time with the same array share one scan.
+   */
+  dotProducts(blocks: readonly Uint8Array[], vector: Float32Array): Promise<Float32Array>;
 }
 
 export interface Embedder {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { CrossEncoder, Embedder, Models } from '../contracts/plugin.js';
 import type { Device } from '../runtime/device.js';
+import { DotProducts, dotProductsGraph } from '../runtime/dot-products.js';
 import type { Program, Runnable } from '../runtime/program.js';
 import type { Precision } from '../runtime/tensors.js';
 import { readBertConfig, readBertWeights, type BertJob } from './bert/config.js';
@@ -19,6 +20,7 @@ const BULK_TEXTS = 32;
 export class ModelLibrary implements Models {
   private readonly loading = new Map<string, Promise<unknown>>();
   private readonly closers: (() => Promise<void>)[] = [];
+  private scanner: Promise<DotProducts> | undefined;
   private longWork: Promise<ModelLibrary> | undefined;
 
   constructor(
@@ -53,15 +55,20 @@ export class ModelLibrary implements Models {
           import('./weights.js'),
         ]);
         const weights = new Weights(parametersOf(await readT5Weights(files), name), this.precision);
-        return inferencePrograms(config, weights, { softmax: 'vocabulary', edgeVectors: false });
+        return inferencePrograms(config, weights, { softmax: 'vocabulary', edgeVectors: false }, 'rows');
       });
       return new T5Generator(config, tokenizer, run);
     });
   }
 
+  async dotProducts(blocks: readonly Uint8Array[], vector: Float32Array): Promise<Float32Array> {
+    return (await (this.scanner ??= this.loadScanner())).of(blocks, vector);
+  }
+
   async close(): Promise<void> {
-    await Promise.allSettled([...this.loading.values(), this.longWork]);
+    await Promise.allSettled([...this.loading.values(), this.longWork, this.scanner]);
     this.loading.clear();
+    this.scanner = undefined;
     this.longWork = undefined;
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
@@ -79,6 +86,14 @@ export class ModelLibrary implements Models {
       });
       return new TextEncoder(config, tokenizer, run.bert);
     });
+  }
+
+  /** On the CPU, where the rows are: sending them to a GPU would take longer than reading them. */
+  private async loadScanner(): Promise<DotProducts> {
+    const graphs = await cachedGraphs('dot-products', async () => ({ scan: await dotProductsGraph() }));
+    const { run, close } = await this.device.cpu.load(graphs);
+    this.closers.push(close);
+    return new DotProducts(run.scan);
   }
 
   /** This library, or one on the GPU that `auto` finds. */

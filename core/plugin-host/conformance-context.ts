@@ -25,7 +25,15 @@ function relevance([query, passage]: readonly [string, string]): number {
   return words.filter((word) => known.has(word)).length / words.length - 0.5;
 }
 
+async function dotProducts(blocks: readonly Uint8Array[], vector: Float32Array): Promise<Float32Array> {
+  const bytes = Buffer.concat(blocks);
+  return Float32Array.from({ length: bytes.length / vector.length }, (_, row) =>
+    vector.reduce((sum, value, i) => sum + value * bytes[row * vector.length + i], 0),
+  );
+}
+
 const standInModels: Models = {
+  dotProducts,
   embedder: async () => ({ dimensions: DIMENSIONS, embed: async (texts) => texts.map(embed) }),
   crossEncoder: async () => ({ score: async (pairs) => pairs.map(relevance) }),
   generator: async () => ({

@@ -67,6 +67,10 @@ export class Device {
     return this.name === 'cpu';
   }
 
+  get cpu(): Device {
+    return new Device('cpu', this.threads);
+  }
+
   /** The device for training and other bulk work: this one, unless `auto` finds a GPU. */
   async forLongWork(): Promise<Device> {
     const gpu = this.asked === 'auto' && (await (foundGpu ??= findGpu()));

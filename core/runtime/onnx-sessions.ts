@@ -2,18 +2,27 @@ import './no-telemetry.js';
 import ort from 'onnxruntime-node';
 import { int8Saturates } from './int8-check.js';
 import { OUTPUT_PREFIX, type Graph } from './program.js';
-import { mapValues, RESIDENT, type Feeds, type FloatTensor, type Outputs } from './tensors.js';
+import {
+  mapValues,
+  RESIDENT,
+  type Feeds,
+  type FloatTensor,
+  type HostTensor,
+  type Outputs,
+} from './tensors.js';
 
 export interface SessionOptions {
   provider: 'cpu' | 'cuda' | 'webgpu';
   threads: number;
 }
 
+function typeOf(data: HostTensor['data']): 'float32' | 'int32' | 'uint8' {
+  if (data instanceof Uint8Array) return 'uint8';
+  return data instanceof Int32Array ? 'int32' : 'float32';
+}
+
 function toOrt(feeds: Feeds): Record<string, ort.Tensor> {
-  return mapValues(
-    feeds,
-    ({ data, shape }) => new ort.Tensor(data instanceof Int32Array ? 'int32' : 'float32', data, shape),
-  );
+  return mapValues(feeds, ({ data, shape }) => new ort.Tensor(typeOf(data), data, shape));
 }
 
 function fromOrt({ data, dims }: ort.Tensor): FloatTensor {

@@ -1,5 +1,5 @@
 /** A tensor in ordinary memory. */
-export interface HostTensor<Data = Float32Array | Int32Array> {
+export interface HostTensor<Data = Float32Array | Int32Array | Uint8Array> {
   data: Data;
   shape: number[];
 }

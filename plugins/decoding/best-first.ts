@@ -59,13 +59,17 @@ async function walkTrie(
   return found.slice(0, k);
 }
 
+/** The `cap` candidates with the highest guide scores, in time linear in their number. */
 function bestGuided(cap: number, { candidates, guideScores }: DecodingRequest): readonly number[] {
   if (!guideScores || candidates.length <= cap) return candidates;
-  const lowest = Float32Array.from(candidates, (document) => guideScores[document]).sort()[
-    candidates.length - cap
-  ];
-  const above = candidates.filter((document) => guideScores[document] > lowest);
-  return above.concat(candidates.filter((document) => guideScores[document] === lowest)).slice(0, cap);
+  let [best, lowest] = [[] as number[], -Infinity];
+  const trim = (): number[] => best.sort((a, b) => guideScores[b] - guideScores[a]).slice(0, cap);
+  for (const document of candidates) {
+    if (guideScores[document] <= lowest || best.push(document) < 2 * cap) continue;
+    best = trim();
+    lowest = guideScores[best[cap - 1]];
+  }
+  return trim();
 }
 
 export function bestFirst(): Plugin<{ maxCandidates: number }> {
@@ -86,8 +90,10 @@ export function bestFirst(): Plugin<{ maxCandidates: number }> {
       hooks.decoding.tapPromise('best-first', async (request) => {
         const cap = Math.max(maxCandidates, request.k);
         const scores = new PathScores(request);
-        await scores.resolve([], [ROOT]);
-        if (!request.guideScores && request.candidates.length > cap) return walkTrie(cap, scores, request);
+        // Guides already say where to look, so the root can share a pass with their favourites.
+        const isGuided = request.guideScores !== undefined;
+        if (!isGuided) await scores.resolve([], [ROOT]);
+        if (!isGuided && request.candidates.length > cap) return walkTrie(cap, scores, request);
         return rankPool(bestGuided(cap, request), scores, request);
       });
     },

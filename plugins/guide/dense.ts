@@ -1,13 +1,15 @@
 import type { Embedder, Plugin } from '../../core/contracts/plugin.js';
-import type { GuideDocument, GuideEntry, GuideIndex, GuideScores } from '../../core/contracts/stages.js';
+import type { GuideDocument, GuideEntry } from '../../core/contracts/stages.js';
 import { builtIn } from '../built-in.js';
 import { embedderOption, embedPassages } from '../text/embedding.js';
 import { weightOption } from './options.js';
-import { packVectors, RowScanner } from './vector-rows.js';
+import { packVectors } from './vector-rows.js';
+import { VectorTable } from './vector-table.js';
 
 interface DenseOptions {
   model: string;
   weight: number;
+  leadShare: number;
   weakBelow: number;
 }
 
@@ -16,27 +18,24 @@ async function indexDocuments(embedder: Embedder, documents: GuideDocument[]): P
   return vectors.map((ofDocument) => ({ row: packVectors(ofDocument, embedder.dimensions) }));
 }
 
-async function score(embedder: Embedder, query: string, index: GuideIndex): Promise<GuideScores> {
-  const [vector] = await embedder.embed([query]);
-  const scanner = new RowScanner(vector);
-  const rows = index.rows();
-  const documents = new Float32Array(index.size);
-  for (let d = 0; d < documents.length; d++) {
-    const row = rows[d];
-    if (row?.length) documents[d] = scanner.best(row);
-  }
-  return { documents, passages: (document) => scanner.all(rows[document] ?? new Uint8Array()) };
-}
-
 export function dense(): Plugin<DenseOptions> {
   return builtIn<DenseOptions>({
     name: 'dense',
     kind: 'guide',
     outputVersion: 1,
-    description: "The cosine between the query's embedding and that of the document's best passage.",
+    description:
+      "The cosine between the query's embedding and those of the document's best and first passages.",
     options: {
       model: embedderOption,
-      weight: weightOption(20),
+      weight: weightOption(25),
+      leadShare: {
+        description:
+          'The share of the score that comes from the first passage, which tends to say what a document is about.',
+        default: 0.2,
+        min: 0,
+        max: 1,
+        affectsOutput: false,
+      },
       weakBelow: {
         description: 'A lower cosine is no real match.',
         default: 0.25,
@@ -45,13 +44,18 @@ export function dense(): Plugin<DenseOptions> {
         affectsOutput: false,
       },
     },
-    apply(hooks, { model, weight, weakBelow }, { models }) {
+    apply(hooks, { model, weight, leadShare, weakBelow }, { models }) {
+      let table: VectorTable | undefined;
       hooks.guide.tap('dense', () => ({
         weight,
         weakBelow,
         prepare: async () => void (await models.embedder(model)),
         index: async (documents) => indexDocuments(await models.embedder(model), documents),
-        score: async (query, index) => score(await models.embedder(model), query, index),
+        async score(query, index) {
+          const [vector] = await (await models.embedder(model)).embed([query]);
+          table = VectorTable.of(index.rows(), vector.length, table);
+          return table.score(vector, models, leadShare);
+        },
       }));
     },
   });

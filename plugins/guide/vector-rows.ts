@@ -1,7 +1,7 @@
 // A row holds one record for each passage: a little-endian float32 scale, then one byte for each dimension.
 // The bytes are int8 values plus 128, so a scan can read the stored Uint8Array as it is.
-const SCALE_BYTES = 4;
-const ZERO = 128;
+export const SCALE_BYTES = 4;
+export const ZERO = 128;
 
 export function packVectors(vectors: readonly Float32Array[], dimensions: number): Uint8Array {
   const stride = SCALE_BYTES + dimensions;
@@ -25,12 +25,6 @@ export class RowScanner {
   constructor(private readonly query: Float32Array) {
     this.stride = SCALE_BYTES + query.length;
     this.bias = ZERO * query.reduce((sum, value) => sum + value, 0);
-  }
-
-  best(row: Uint8Array): number {
-    let best = -Infinity;
-    for (let at = 0; at < row.length; at += this.stride) best = Math.max(best, this.dot(row, at));
-    return best;
   }
 
   all(row: Uint8Array): Float32Array {

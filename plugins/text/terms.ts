@@ -7,6 +7,13 @@ const STOP_WORDS = new Set(
   this to was will with`.split(/\s+/),
 );
 
+/** Pronouns, question words and auxiliaries: common in questions, and seldom what they are about. */
+const MINOR_WORDS = new Set(
+  `i me my we our you your he him his she her its them what which who whom whose when where why how am were been
+  being have has had do does did can could would should may might must from about so than too very just any some
+  please`.split(/\s+/),
+);
+
 const NON_ASCII = /\P{ASCII}/u;
 /** A run that is too long for a word is cut, which bounds keys and keeps `Intl.Segmenter` off its slow path. */
 const ASCII_WORD = /[a-z\d]{1,64}/g;
@@ -55,6 +62,10 @@ export function foldedWords(text: string): string[] {
 /** Words without case, accents or English stop words. */
 export function contentWords(text: string): string[] {
   return foldedWords(text).filter((word) => !STOP_WORDS.has(word));
+}
+
+export function isMinorWord(word: string): boolean {
+  return MINOR_WORDS.has(word);
 }
 
 export function stemOf(word: string): string {

@@ -1,6 +1,6 @@
 // Loads `serve` on loopback with the default models: alone at 1 and 32 clients, then at 32 while documents
-// are written and `train` runs. Exits 1 if any request fails. Build first.
-//   npx tsx test/bench/serve-load.ts BEIR_FOLDER [--seconds 60] [--index DIR] [--budget 1m]
+// are written and `train` runs. Exits 1 if any request fails.
+//   npm run bench:serve -- BEIR_FOLDER [--seconds 60] [--index DIR] [--budget 1m]
 import { execFile } from 'node:child_process';
 import { cp } from 'node:fs/promises';
 import { resolve } from 'node:path';

@@ -7,7 +7,7 @@ import { NOTES, ROOT, RUN, Sandbox } from '../support/cli.js';
 /** Built-in plugins under other names, which log each call that does real work. */
 const SPIES = `
 import { appendFileSync } from 'node:fs';
-import { builtInPlugins } from ${JSON.stringify(join(ROOT, 'dist', 'index.js'))};
+import { builtInPlugins, createTestContext } from ${JSON.stringify(join(ROOT, 'dist', 'index.js'))};
 const spy = (name, watch) => {
   const plugin = builtInPlugins().find((other) => other.name === name);
   return { ...plugin, name: name + '-spy', apply(hooks, options, context) {
@@ -16,7 +16,7 @@ const spy = (name, watch) => {
 };
 export default [
   spy('structural', (hooks, log) => void hooks.segmentation.tap('spy', () => log())),
-  spy('dense', (hooks, log) => ({ report() {}, signal() {}, models: { embedder: async () => ({
+  spy('dense', (hooks, log) => ({ report() {}, signal() {}, models: { ...createTestContext().models, embedder: async () => ({
     dimensions: 2,
     embed: async (texts) => (log(), texts.map(() => Float32Array.of(1, 0))),
   }) } })),

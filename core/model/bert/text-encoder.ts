@@ -34,10 +34,14 @@ export class TextEncoder implements Embedder, CrossEncoder {
 
   private async embedAll(texts: readonly string[]): Promise<Float32Array[]> {
     const room = Math.min(MAX_EMBEDDED_TOKENS, this.config.max_position_embeddings) - 2;
-    return this.encode(
-      (await this.tokenizer.encode(texts, room)).map((tokens) => [tokens]),
+    // Several guides ask for the same query.
+    const distinct = [...new Set(texts)];
+    const vectors = await this.encode(
+      (await this.tokenizer.encode(distinct, room)).map((tokens) => [tokens]),
       'all',
     );
+    const byText = new Map(distinct.map((text, index) => [text, vectors[index]]));
+    return texts.map((text) => byText.get(text)!.slice());
   }
 
   async score(pairs: readonly (readonly [string, string])[]): Promise<number[]> {

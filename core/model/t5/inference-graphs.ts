@@ -19,15 +19,17 @@ function flatten<Value>(name: string, layers: { keys: Value; values: Value }[]):
   );
 }
 
+/** `rows` is the decoder's: search packs its queries into one, and generation gives each prompt its own. */
 export function inferencePrograms(
   config: T5Config,
   weights: Weights,
   head: HeadSettings,
+  rows: 1 | 'rows' = 1,
 ): Record<T5Part, Program> {
   const t5 = new T5(config, weights);
   const layers = [...Array(config.decoderLayers).keys()];
   const cacheInputs = (name: string): Record<string, InputSpec> => {
-    const spec = floatInput(1, config.heads, name, config.headWidth);
+    const spec = floatInput(rows, config.heads, name, config.headWidth);
     return flatten(
       name,
       layers.map(() => ({ keys: spec, values: spec })),
@@ -48,8 +50,8 @@ export function inferencePrograms(
       inputs: {
         ...cacheInputs('memory'),
         ...cacheInputs('past'),
-        ...tokenRowInputs('decoder', 1, 'steps', 'past+steps'),
-        memoryMask: floatInput(1, 1, 'steps', 'memory'),
+        ...tokenRowInputs('decoder', rows, 'steps', 'past+steps'),
+        memoryMask: floatInput(rows, 1, 'steps', 'memory'),
       },
       run: (inputs) => {
         const result = t5.decode(

@@ -16,6 +16,8 @@ const EXTERNAL_LOCATION = 1;
 /** Shape inference reads small constants, and cannot reach external ones. */
 const LARGEST_INLINE_BYTES = 1024;
 
+type ValueSpec = Pick<InputSpec, 'shape'> & { dtype: OnnxType };
+
 interface Constant {
   type: OnnxType;
   shape: number[];
@@ -31,7 +33,7 @@ function encodeAttribute(name: string, value: Attributes[string]): proto.onnx.IA
   return { name, type: FLOAT, f: value.float };
 }
 
-function valueInfo(name: string, { shape, dtype }: InputSpec): proto.onnx.IValueInfoProto {
+function valueInfo(name: string, { shape, dtype }: ValueSpec): proto.onnx.IValueInfoProto {
   const dim = shape.map((length) =>
     typeof length === 'string' ? { dimParam: length } : { dimValue: length },
   );
@@ -48,7 +50,7 @@ export class GraphBuilder {
 
   constructor(private readonly namespace: string) {}
 
-  input(name: string, spec: InputSpec): void {
+  input(name: string, spec: ValueSpec): void {
     this.inputs.push(valueInfo(name, spec));
   }
 

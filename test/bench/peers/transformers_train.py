@@ -1,17 +1,18 @@
 """The paper's multi-target loss in `transformers`. A query is encoded once for all of its targets, and
 padding never reaches the output layer."""
-import random
+import itertools
+import json
 
 import torch
-from common import answer, faster_dtype, load_t5, load_tokenizer, padded, read_job, seconds
+from common import answer, faster_dtype, load_t5, padded, read_job, seconds
+from constrained import BeamSearch
 from transformers import Adafactor
 
 MICRO_BATCH_TOKENS = 2048
 
 job = read_job()
-training, loss_options = job["training"], job["loss"]
+training = job["training"]
 torch.set_num_threads(job["threads"])
-random.seed(0)
 model = load_t5(job["model"], "float32")
 optimizer = Adafactor(
     model.parameters(),
@@ -20,18 +21,14 @@ optimizer = Adafactor(
     relative_step=False,
     scale_parameter=False,
 )
-tokenizer = load_tokenizer(job["model"], job["maxQueryTokens"])
-passages = [(paths, primary) for paths in job["identifiers"] for primary in paths]
+with open(job["examples"], encoding="utf-8") as file:
+    exported = itertools.cycle([json.loads(line) for line in file])
 
 
 def example():
-    """A passage at random, as the engine draws them: its query's tokens, and (identifier, weight) pairs."""
-    paths, primary = random.choice(passages)
-    others = [path for path in paths if path is not primary]
-    others = random.sample(others, min(len(others), loss_options["maxTargets"] - 1))
-    weight = loss_options["primaryWeight"] if others else 1.0
-    targets = [(primary, weight)] + [(path, (1 - weight) / len(others)) for path in others]
-    return tokenizer.encode(random.choice(job["queries"])).ids, targets
+    """One of the engine's own examples: its query's tokens, and (identifier, weight) pairs."""
+    drawn = next(exported)
+    return drawn["tokens"], [(target["tokens"], target["weight"]) for target in drawn["targets"]]
 
 
 def backward(examples, dtype):
@@ -70,8 +67,31 @@ def step(dtype):
     optimizer.zero_grad()
 
 
+def mean_reciprocal_rank(dtype):
+    beam_search, queries = BeamSearch(job), job["queries"]
+    with torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bfloat16"):
+        found = [own for at in range(0, len(queries), 16) for own in beam_search(model, queries[at : at + 16])]
+    ranks = [[rank for rank, one in enumerate(own, 1) if one in right] for own, right in zip(found, job["relevant"])]
+    return sum(1 / own[0] for own in ranks if own) / len(queries)
+
+
+def train_to_goal(dtype):
+    """Measures at doubling times. Only training counts."""
+    spent = 0
+    for until in (job["limitSeconds"] / share for share in (4, 2, 1)):
+        while spent < until:
+            spent += seconds(step, dtype)
+        reached = mean_reciprocal_rank(dtype)
+        if reached >= job["goal"]:
+            break
+    return {"seconds": spent, "setting": f"{dtype}, stopped at MRR@10 {reached:.3f}"}
+
+
 query, targets = example()
 dtype = faster_dtype(job, lambda dtype: lambda: backward([(query, targets[:2])], dtype))
 step(dtype)
-spent = sum(seconds(step, dtype) for _ in range(job["steps"]))
-answer(setting=dtype, perSecond=job["steps"] * training["batchSize"] / spent)
+if "goal" in job:
+    answer(**train_to_goal(dtype))
+else:
+    spent = sum(seconds(step, dtype) for _ in range(job["steps"]))
+    answer(setting=dtype, perSecond=job["steps"] * training["batchSize"] / spent)

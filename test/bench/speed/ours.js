@@ -39,6 +39,11 @@ const JOBS = {
     return { perSecond: (1000 * job.steps * (examples / steps)) / (stepEnds.at(-1) - stepEnds[0]), settings };
   },
 
+  async steps(engine) {
+    await engine.train({ steps: job.steps + 1, seed: 0 });
+    return { ms: stepEnds.slice(1).map((end, step) => end - stepEnds[step]) };
+  },
+
   /** Calls the generator as training does, for eight passages at a time. */
   async generate() {
     const { ModelLibrary } = await import('../../../dist/core/model/model-library.js');

@@ -1,11 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { createRandom, pick } from '../../../dist/core/random.js';
+import { readJudgedQueries } from '../../../dist/core/corpus/queries.js';
 import { embedderOption } from '../../../dist/plugins/text/embedding.js';
 import { passageInContext } from '../../../dist/plugins/text/passages.js';
-import { spans } from '../../../dist/plugins/queries/spans.js';
-import { multiTarget } from '../../../dist/plugins/loss/multi-target.js';
-import { median } from '../support.js';
+import { median, withEngine } from '../support.js';
 import type { Workload } from './workload.js';
 
 /** How a row reads its figure from a run, and which way is faster. */
@@ -28,37 +26,57 @@ async function beamPeers(load: Workload, index, job) {
   };
 }
 
-const defaultsOf = (plugin) =>
-  Object.fromEntries(Object.entries<any>(plugin.options).map(([name, spec]) => [name, spec.default]));
-
 const passagesOf = (documents) =>
   documents.flatMap((document) => document.passages.map((passage) => passageInContext(document, passage)));
 
-/** Queries like those that the engine trains on. */
-function spanQueries(documents, count) {
-  const [plugin, random] = [spans(), createRandom(0)];
-  let sample;
-  plugin.apply({ querySample: { tap: (_, tapped) => (sample = tapped) } }, defaultsOf(plugin), {});
-  return Array.from({ length: count }, () => {
-    const document = pick(documents, random);
-    return sample({ document, passage: Math.floor(random() * document.passages.length), random });
-  });
-}
-
 /** Trains the paper's model, loss and optimizer, on passages and queries that need no LLM. */
-function paperTraining(load: Workload) {
-  return load.once('paper', async () => {
+function paperTraining(load: Workload, precision = 'float32', steps = load.flags['paper-steps']) {
+  return load.once(`paper ${precision}`, async () => {
     const settings = {
       preset: 'paper',
       backbone: await load.backbone(),
       segmentation: 'structural',
       generator: 'spans',
       filter: null,
+      model: { precision },
       training: { batchSize: load.flags['paper-batch'] },
     };
-    const [index, steps] = [load.newFolder(), load.flags['paper-steps']];
-    return { index, steps, ours: await load.ours('train', { index, data: load.data, settings, steps }) };
+    const [index, { data }] = [load.newFolder(), load];
+    return { index, steps, ours: await load.ours('train', { index, data, labels: [data], settings, steps }) };
   });
+}
+
+/** Trains in `transformers` on that many batches of the same examples. */
+async function peerTraining(load: Workload, batches, job) {
+  const { index, ours } = await paperTraining(load);
+  const examples = join(load.newFolder(), 'examples.jsonl');
+  await withEngine({ index }, (engine) => engine.export({ examples, steps: batches }));
+  const model = await load.modelOf(index);
+  const config = JSON.parse(readFileSync(join(model.model, 'config.json'), 'utf8'));
+  const outputScale = config.tie_word_embeddings === false ? 1 : config.d_model ** -0.5;
+  return load.peer('transformers_train', {
+    ...model,
+    examples,
+    outputScale,
+    training: ours.settings.training,
+    ...job,
+  });
+}
+
+/** Runs `index` afresh with ever more steps, until the model alone is good enough. */
+async function oursToGoal(load: Workload) {
+  const { data, flags } = load;
+  const fixed = ['--labels', data, '--backbone', await load.backbone(), '--set', 'guides=[]', '--seed', 0];
+  for (let steps = flags['goal-steps']; ; steps = Math.ceil(1.5 * steps)) {
+    const index = load.newFolder();
+    const run = await load.command('index', data, '--index', index, '--steps', steps, ...fixed);
+    const { model } = await withEngine({ index }, (engine) =>
+      engine.evaluate(data, { depth: 10, rankings: ['model'] }),
+    );
+    const [seconds, reached] = [run.wallMs / 1000, model.all['MRR@10']];
+    if (reached >= flags.goal) return { ...run, seconds, reached };
+    if (seconds > flags['goal-limit']) throw new Error(`MRR@10 is ${reached} after ${seconds} s.`);
+  }
 }
 
 export const ROWS: Record<string, (load: Workload) => AsyncIterable<any>> = {
@@ -142,29 +160,48 @@ export const ROWS: Record<string, (load: Workload) => AsyncIterable<any>> = {
     yield compare('examples a second, `default` preset', PER_SECOND, ours, 'PyTorch prototype', peer, 1.5);
   },
 
+  async *goal(load) {
+    const { goal, 'goal-limit': limitSeconds } = load.flags;
+    const ours = await oursToGoal(load);
+    const { ids } = await load.modelOf((await paperTraining(load)).index);
+    const judged = await readJudgedQueries(load.data);
+    const relevant = judged.map(({ grades }) =>
+      [...ids.keys()].filter((owner) => grades.get(ids[owner]) > 0),
+    );
+    const job = { goal, limitSeconds, beams: 10, queries: judged.map(({ text }) => text), relevant };
+    // More batches than it can take in the time.
+    const peer = await peerTraining(load, 2 * limitSeconds, job);
+    const work = `time to MRR@10 ${goal}, model alone (ours reached ${ours.reached.toFixed(3)})`;
+    yield compare(work, SECONDS, ours, 'transformers', peer, 5);
+  },
+
   async *'paper-train'(load) {
-    const { index, steps, ours } = await paperTraining(load);
-    const model = await load.modelOf(index);
-    const config = JSON.parse(readFileSync(join(model.model, 'config.json'), 'utf8'));
-    const peer = await load.peer('transformers_train', {
-      ...model,
-      steps,
-      queries: spanQueries(await load.documents(), 1000),
-      training: ours.settings.training,
-      loss: defaultsOf(multiTarget()),
-      outputScale: config.tie_word_embeddings === false ? 1 : config.d_model ** -0.5,
-    });
+    const { steps, ours } = await paperTraining(load);
     const work = `examples a second, \`paper\` loss, batch ${ours.settings.training.batchSize}`;
-    yield compare(work, PER_SECOND, ours, 'transformers', peer, 2);
+    yield compare(work, PER_SECOND, ours, 'transformers', await peerTraining(load, steps + 2, { steps }), 2);
   },
 
   async *'paper-query'(load) {
-    const { index } = await paperTraining(load);
+    const indexes = {
+      float32: (await paperTraining(load)).index,
+      int8: (await paperTraining(load, 'int8', 1)).index,
+    };
     const queries = await load.queries(load.flags['paper-queries']);
     for (const beams of load.flags['paper-beams'].split(',').map(Number)) {
-      const ours = await load.ours('warm', { index, queries, k: beams });
-      for (const [name, peer] of Object.entries(await beamPeers(load, index, { queries, beams })))
-        yield compare(`warm query, \`paper\` preset, beam ${beams}, median`, MEDIAN_MS, ours, name, peer, 2);
+      const [[name, peer]] = Object.entries(await beamPeers(load, indexes.float32, { queries, beams })).sort(
+        ([, a], [, b]) => median(a.ms) - median(b.ms),
+      );
+      for (const [precision, index] of Object.entries(indexes)) {
+        const ours = await load.ours('warm', { index, queries, k: beams });
+        yield compare(
+          `warm query, \`paper\` preset in ${precision}, beam ${beams}, median`,
+          MEDIAN_MS,
+          ours,
+          name,
+          peer,
+          2,
+        );
+      }
     }
   },
 

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readJudgedQueries } from '../../../dist/core/corpus/queries.js';
+import { Corpus } from '../../../dist/core/indexing/corpus.js';
 import { resolveModel } from '../../../dist/core/model/hub/index.js';
 import { trainingOf } from '../../../dist/core/training/checkpoint.js';
 import { tokensTo, trieOf } from '../../../dist/core/trie/trie.js';
@@ -84,7 +85,10 @@ export class Workload {
     return {
       model: await this.folderOf(checkpoint.backbone.name),
       maxQueryTokens: checkpoint.model.maxQueryTokens,
-      identifiers: identifiers.filter((paths) => paths.length > 0),
+      identifiers,
+      ids: await new Corpus(store).read(({ catalog }) =>
+        identifiers.map((_, number) => catalog.byNumber(number)?.id),
+      ),
     };
   }
 
@@ -116,7 +120,8 @@ export class Workload {
     return this.newFile('job.json', JSON.stringify({ threads, dtype, folder: this.newFolder(), ...job }));
   }
 
-  private async measure(command) {
+  /** Runs a process that prints JSON, and adds its time and peak memory. */
+  async measure(command) {
     const memory = this.newFile('peak-kilobytes', '');
     const threads = String(this.flags.threads);
     const env = { ...process.env, OMP_NUM_THREADS: threads, RAYON_NUM_THREADS: threads };

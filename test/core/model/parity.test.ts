@@ -101,6 +101,24 @@ describe('parity with PyTorch', function () {
     });
   }
 
+  it('samples the same text for a prompt alone and among others', async () => {
+    const models = new ModelLibrary(resolveModel, new Device());
+    const generator = await models.generator('google/flan-t5-small');
+    const prompts = [...reference.passages, ...reference.queries, reference.passages.join(' ').repeat(3)];
+    const sample = (text, seed) =>
+      generator.generate(`Write a question about this: ${text}`, {
+        samples: 2 + (seed % 2),
+        topK: 10,
+        maxTokens: 12,
+        seed,
+      });
+    const together = await Promise.all(prompts.map(sample));
+    for (const [seed, prompt] of prompts.entries())
+      expect(await sample(prompt, seed)).to.deep.equal(together[seed]);
+    expect(new Set(together.flat()).size).to.be.above(prompts.length);
+    await models.close();
+  });
+
   for (const [precision, cosineError, logitError] of [
     ['float32', 1e-5, 1e-4],
     ['int8', 0.02, 0.4],

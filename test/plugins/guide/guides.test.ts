@@ -1,30 +1,32 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { memoryGuideIndex } from '../../../core/plugin-host/conformance-guide-index.js';
+import { ModelLibrary } from '../../../core/model/model-library.js';
+import { Device } from '../../../core/runtime/device.js';
 import { createRandom } from '../../../core/random.js';
 import { segmented, usePlugin } from '../../support/plugins.js';
 
 /** Number 0 is a removed document, so the given ones count from 1. */
-async function score(name, documents, query, context) {
+async function score(name, documents, query, context?, useHeldBackLabels = true) {
   const [{ guide }] = usePlugin('guide', name, {}, context).guides;
   const entries = await guide.index(documents.map((document) => ({ labels: [], ...document })));
-  return guide.score(query, memoryGuideIndex([undefined, ...entries]), { useHeldBackLabels: true });
+  return guide.score(query, memoryGuideIndex([undefined, ...entries]), { useHeldBackLabels });
 }
 
-function plainBm25(query, texts) {
-  const mean = texts.flat().length / texts.length;
-  return texts.map((words) =>
+function plainBm25(query, texts, lengths = texts.map(({ length }) => length)) {
+  const mean = lengths.reduce((sum, length) => sum + length) / texts.length;
+  return texts.map((words, at) =>
     query.reduce((sum, term) => {
       const tf = words.filter((word) => word === term).length;
       const df = texts.filter((other) => other.includes(term)).length;
       const idf = Math.log(1 + (texts.length - df + 0.5) / (df + 0.5));
-      return tf ? sum + (idf * tf) / (tf + 1.5 * (0.25 + (0.75 * words.length) / mean)) : sum;
+      return tf ? sum + (idf * tf) / (tf + 1.5 * (0.25 + (0.75 * lengths[at]) / mean)) : sum;
     }, 0),
   );
 }
 
 describe('bm25 guide', () => {
-  it('is the mean of the formula over documents and over the best passage', async () => {
+  it('is the mean of the formula over documents and over the best passage, with its phrases', async () => {
     const words = fc.array(fc.constantFrom('cat', 'dog', 'owl', 'fox', 'elk'), { maxLength: 5 });
     const source = fc.record({
       title: words,
@@ -49,6 +51,14 @@ describe('bm25 guide', () => {
           query,
           sources.flatMap(({ title, passages }) => passages.map((passage) => [...title, ...passage])),
         );
+        const pairs = (list) => list.slice(1).map((word, i) => `${list[i]} ${word}`);
+        plainBm25(
+          pairs(query),
+          sources.flatMap(({ title, passages }) =>
+            passages.map((passage) => [...pairs(title), ...pairs(passage)]),
+          ),
+          sources.flatMap(({ title, passages }) => passages.map((passage) => title.length + passage.length)),
+        ).forEach((phrases, p) => (parts[p] += 0.8 * phrases));
         expect(scores.documents[0]).to.equal(0);
         sources.forEach(({ passages }, i) => {
           const own = parts.splice(0, passages.length);
@@ -58,6 +68,43 @@ describe('bm25 guide', () => {
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 100 });
+  });
+
+  it('finds a phrase across pronouns, and still finds a query of nothing else', async () => {
+    const documents = ['Licence? You renew it.', 'Renew your licence.', 'The Who'].map((text) =>
+      segmented(text, '', text),
+    );
+    const [, apart, together] = (await score('bm25', documents, 'renew my licence')).documents;
+    expect(together).to.be.above(apart);
+    expect([...(await score('bm25', documents, 'who')).documents].map(Boolean)).to.eql([
+      false,
+      false,
+      false,
+      true,
+    ]);
+  });
+
+  const inflected = {
+    Haus: 'In den alten Häusern der Stadt wohnen heute viele junge Familien mit ihren Kindern.',
+    canción: 'Durante toda la noche los vecinos cantaron las canciones que aprendieron de sus abuelos.',
+    nationaux: 'Le parc national protège depuis longtemps les forêts et les rivières de toute la région.',
+    книга: 'Весь стол в его кабинете был завален старыми книгами, письмами и газетами за прошлый год.',
+    talo: 'Me asumme nykyään suuressa talossa, joka sijaitsee aivan järven rannalla lähellä kaupunkia.',
+    walking: 'In the evening the two of them walked to the end of the pier and looked at the boats.',
+  };
+  it('stems each document in its own language', async () => {
+    const texts = Object.values(inflected);
+    for (const [query, text] of Object.entries(inflected)) {
+      const { documents } = await score(
+        'bm25',
+        texts.map((other) => segmented(other, '', other)),
+        query,
+      );
+      expect(
+        texts.filter((_, i) => documents[i + 1] > 0),
+        query,
+      ).to.eql([text]);
+    }
   });
 
   const findable = {
@@ -89,21 +136,47 @@ describe('bm25 guide', () => {
   }
 });
 
-describe('dense guide', () => {
-  it("gives the best passage's cosine within int8 error", async () => {
-    const dimensions = 383;
-    const vectorOf = (text) => {
-      const random = createRandom(Number(text));
-      const vector = Float32Array.from({ length: dimensions }, () => random() - 0.4);
-      const norm = Math.hypot(...vector);
-      return vector.map((value) => value / norm);
-    };
-    const cosine = (text) => vectorOf(text).reduce((sum, value, i) => sum + value * vectorOf('2')[i], 0);
-    const models = { embedder: async () => ({ dimensions, embed: async (texts) => texts.map(vectorOf) }) };
+describe('guides that embed', () => {
+  const dimensions = 383;
+  const vectorOf = (text) => {
+    const random = createRandom(Number(text));
+    const vector = Float32Array.from({ length: dimensions }, () => random() - 0.4);
+    const norm = Math.hypot(...vector);
+    return vector.map((value) => value / norm);
+  };
+  const cosine = (text) => vectorOf(text).reduce((sum, value, i) => sum + value * vectorOf('2')[i], 0);
+  const library = new ModelLibrary(undefined, new Device('cpu', 1));
+  const models = {
+    embedder: async () => ({ dimensions, embed: async (texts) => texts.map(vectorOf) }),
+    dotProducts: (blocks, vector) => library.dotProducts(blocks, vector),
+  };
+  const expectScores = (actual, expected) =>
+    expected.forEach((value, i) => expect(actual[i]).to.be.closeTo(value, 1e-3));
+  after(() => library.close());
+
+  it("dense mixes the best passage's cosine with the first's, within int8 error", async () => {
     const scores = await score('dense', [segmented('a', '', '1', '2', '3'), segmented('b', '', '4')], '2', {
       models,
     });
-    [0, 1, cosine('4')].forEach((expected, d) => expect(scores.documents[d]).to.be.closeTo(expected, 1e-3));
-    ['1', '2', '3'].forEach((text, p) => expect(scores.passages(1)[p]).to.be.closeTo(cosine(text), 1e-3));
+    expectScores(scores.documents, [0, 0.8 + 0.2 * cosine('1'), cosine('4')]);
+    expectScores(scores.passages(1), ['1', '2', '3'].map(cosine));
+  });
+
+  it('known-queries counts only near queries, and no held-back one while weights are fitted', async () => {
+    const labelled = (...labels) => ({
+      ...segmented('a', '', '2'),
+      labels: labels.map(([query, heldBack]) => ({ query, heldBack })),
+    });
+    const documents = [
+      labelled(),
+      labelled(['1', false]),
+      labelled(['2', true], ['3', false]),
+      labelled(['1', true], ['2', false]),
+    ];
+    expectScores((await score('known-queries', documents, '2', { models })).documents, [0, 0, 0, 0.45, 0.45]);
+    expectScores(
+      (await score('known-queries', documents, '2', { models }, false)).documents,
+      [0, 0, 0, 0, 0.45],
+    );
   });
 });

@@ -1,7 +1,7 @@
 // Postings are found only by their whole term. So each document also lists its terms under their first
 // two characters: the rest of each, as UTF-16 code units that end in 0.
-import type { GuideIndex } from '../../core/contracts/stages.js';
-import { foldedWords, stemOf } from '../text/terms.js';
+import type { GuideIndex } from '../../../core/contracts/stages.js';
+import { foldedWords, stemOf } from '../../text/terms.js';
 
 const HEAD = 2;
 const MAX_COMPLETIONS = 32;

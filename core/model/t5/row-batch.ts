@@ -1,0 +1,87 @@
+import type { Runnable } from '../../runtime/program.js';
+import { addPrefix, mapValues, underPrefix, zeros } from '../../runtime/tensors.js';
+import type { FloatTensor, Outputs } from '../../runtime/tensors.js';
+import type { PrefixTree } from '../prefix-tree.js';
+import type { T5Config } from './config.js';
+import { DecoderLayout, EncoderLayout, MemoryLayout } from './layout.js';
+import type { T5Part } from './session.js';
+
+/** Joins [1, heads, length, width] tensors as rows, with zeros after the shorter ones. */
+function joinRows(parts: FloatTensor[], longest: number): FloatTensor {
+  const [, heads, , width] = parts[0].shape;
+  const joined = zeros([parts.length, heads, longest, width]);
+  parts.forEach(({ data }, row) => {
+    const size = data.length / heads;
+    for (let head = 0; head < heads; head++)
+      joined.data.set(data.subarray(head * size, (head + 1) * size), (row * heads + head) * longest * width);
+  });
+  return joined;
+}
+
+/** Moves the kept rows to the front, in place. */
+function keepRows({ data, shape }: FloatTensor, kept: number[]): FloatTensor {
+  const size = data.length / shape[0];
+  kept.forEach((from, to) => data.copyWithin(to * size, from * size, (from + 1) * size));
+  return { data: data.subarray(0, kept.length * size), shape: shape.with(0, kept.length) };
+}
+
+/** Decodes long inputs in step, each in a row of its own, so that none pays for attending over the others. */
+export class RowBatch {
+  private fed = 0;
+
+  private constructor(
+    private readonly config: T5Config,
+    private readonly run: Record<T5Part, Runnable>,
+    private lengths: number[],
+    private readonly longest: number,
+    /** The keys and values of the inputs, and of the steps fed so far. */
+    private caches: Outputs,
+  ) {}
+
+  static async start(config: T5Config, run: Record<T5Part, Runnable>, inputs: number[][]): Promise<RowBatch> {
+    const encoded: Outputs[] = [];
+    for (const tokens of inputs)
+      encoded.push(
+        await run.encoder(new EncoderLayout(config, 1, tokens.length).place(tokens, 0, 0).feeds()),
+      );
+    const lengths = inputs.map(({ length }) => length);
+    const longest = Math.max(...lengths);
+    const memory = mapValues(encoded[0], (_, name) =>
+      joinRows(
+        encoded.map((own) => own[name]),
+        longest,
+      ),
+    );
+    const empty = zeros([inputs.length, config.heads, 0, config.headWidth]);
+    const past = addPrefix(
+      'past.',
+      mapValues(underPrefix('memory.', memory), () => empty),
+    );
+    return new RowBatch(config, run, lengths, longest, { ...memory, ...past });
+  }
+
+  /** Feeds each row's new steps, of which all have as many. Returns their hidden states, row after row. */
+  async decode(trees: PrefixTree[]): Promise<FloatTensor> {
+    const count = trees[0].size - this.fed;
+    const layout = new DecoderLayout(this.config, trees.length, count, this.fed);
+    const visible = new MemoryLayout(trees.length, count, this.longest);
+    trees.forEach((tree, row) => {
+      layout.place(tree, row, 0);
+      visible.connect(row, [0, count], [0, this.lengths[row]]);
+    });
+    const { hidden, ...past } = await this.run.decoder({
+      ...this.caches,
+      ...layout.feeds(),
+      memoryMask: visible.mask,
+    });
+    Object.assign(this.caches, past);
+    this.fed += count;
+    return hidden;
+  }
+
+  keep(rows: number[]): void {
+    if (rows.length === this.lengths.length) return;
+    this.lengths = rows.map((row) => this.lengths[row]);
+    this.caches = mapValues(this.caches, (cache) => keepRows(cache, rows));
+  }
+}

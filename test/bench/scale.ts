@@ -1,0 +1,84 @@
+// Costs on generated corpora up to NQ320K's size, beside those on a small real one. It needs GNU time.
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { readJudgedQueries } from '../../dist/core/corpus/queries.js';
+import { Store } from '../../dist/storage/index.js';
+import { Sandbox } from '../support/cli.js';
+import { send, spawnServer } from '../support/served.js';
+import { writeCorpus } from './scale/corpus.js';
+import { Workload } from './speed/workload.js';
+import { figure, median, printReport, readArguments, THREADS } from './support.js';
+
+const { folders, flags } = readArguments(
+  'npm run bench:scale -- DATA TEXT [flags], two BEIR folders: the small corpus, and the source of sentences',
+  {
+    sizes: ['11000,110000', 'Documents in each generated corpus.'],
+    steps: [12, 'Timed training steps.'],
+    queries: [100, 'Warm queries.'],
+    out: ['', 'Keeps the indexes here.'],
+    threads: THREADS,
+  },
+);
+const load = new Workload(folders[0], flags);
+const INGEST = fileURLToPath(new URL('scale/ingest.js', import.meta.url));
+
+function trieBytes(index) {
+  return new Store(index).read(async (view) => {
+    let bytes = 0;
+    for await (const batch of view.rawBatches({ gt: 'trie-', lt: 'trie.' }))
+      for (const [key, record] of batch) bytes += key.length + record.length;
+    return bytes;
+  });
+}
+
+async function servedMegabytes(index, queries) {
+  const { url, child, done } = await spawnServer(new Sandbox(), '--index', index);
+  const answers = await Promise.all(queries.map((q) => send(url, `/search?${new URLSearchParams({ q })}`)));
+  const kilobytes = Number(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)]));
+  child.kill('SIGTERM');
+  await done;
+  if (answers.some(({ status }) => status !== 200)) throw new Error('The server failed a search.');
+  return kilobytes / 1024;
+}
+
+async function costs(name, corpus, queriesOf) {
+  const index = flags.out ? join(flags.out, name) : load.newFolder();
+  const queries = (await readJudgedQueries(queriesOf)).slice(0, flags.queries).map(({ text }) => text);
+  const ingest = await load.measure([process.execPath, INGEST, index, corpus]);
+  const training = await load.ours('steps', { index, steps: flags.steps });
+  const cold = [];
+  for (const query of queries.slice(0, 3))
+    cold.push((await load.command('query', query, '--index', index)).wallMs);
+  const result = {
+    corpus: name,
+    documents: ingest.documents,
+    identifiers: ingest.passages,
+    'ingest, s': ingest.wallMs / 1000,
+    'ingest, peak MB': ingest.megabytes,
+    'training step, ms': median(training.ms),
+    'setting up and saving, s': (training.wallMs - training.ms.reduce((sum, ms) => sum + ms)) / 1000,
+    'training, peak MB': training.megabytes,
+    'warm query, ms': median((await load.ours('warm', { index, queries, k: 10 })).ms),
+    'cold query, ms': median(cold),
+    'server, MB': await servedMegabytes(index, queries),
+    'trie, bytes an identifier': (await trieBytes(index)) / ingest.passages,
+    'index, MB': new Store(index).bytes() / 1e6,
+  };
+  console.error(JSON.stringify(result));
+  if (!flags.out) rmSync(index, { recursive: true });
+  return result;
+}
+
+const results = [await costs('real', folders[0], folders[0])];
+for (const size of flags.sizes.split(',').map(Number)) {
+  const corpus = load.newFile('corpus.jsonl', '');
+  writeCorpus(corpus, folders[1], size);
+  results.push(await costs(`generated-${size}`, corpus, folders[1]));
+}
+const [header, ...rows] = Object.keys(results[0]).map((key) => [
+  key,
+  ...results.map((result) => (typeof result[key] === 'number' ? figure(result[key]) : result[key])),
+]);
+printReport(header, rows, results, flags.threads);
