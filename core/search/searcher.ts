@@ -35,7 +35,7 @@ export function cannotRank(ranking: Ranking): PdmrError {
 type Answer = Omit<SearchResult, 'ms'>;
 
 /** Queries that share a pass attend over each other's steps, so sharing pays only where each has few. */
-const SHARING = { queries: 8, largestK: 20 };
+const SHARING = { queries: 16, largestK: 20 };
 
 function groupSize({ model, pipeline }: SearchContext, k: number): number {
   const isShallow = model?.checkpoint.model.branchTokensOnly && pipeline.settings.search.aggregate === 'sum';

@@ -7,20 +7,29 @@ import { byScore, ROOT, scored } from './ranking.js';
 /** A pass over a few more nodes costs little more, and saves later passes. */
 const SPARE_PER_PASS = 6;
 
-/** Scores the documents with the highest bounds until no other can enter the top k. */
+/**
+ * Scores the documents with the highest bounds until no other can enter the top k. The pool is in guide order,
+ * and a document is not even looked up in the trie while its guide score is below the k-th total.
+ */
 async function rankPool(
   pool: readonly number[],
   scores: PathScores,
   request: DecodingRequest,
 ): Promise<DecodedDocument[]> {
-  for (let spare = SPARE_PER_PASS; ; spare *= 2) {
+  const { k, guideScores } = request;
+  let reach = guideScores ? k + SPARE_PER_PASS : pool.length;
+  for (let spare = SPARE_PER_PASS; ;) {
     const ranked = pool
+      .slice(0, reach)
       .map((document) => scored(document, scores.documentBound(document), request))
       .sort(byScore);
-    const open = ranked.slice(0, request.k + spare).filter(({ document }) => !scores.isExact(document));
-    const top = ranked.slice(0, request.k);
+    const [top, before] = [ranked.slice(0, k), reach];
+    while (reach < pool.length && guideScores![pool[reach]] >= top[k - 1].score) reach++;
+    if (reach > before) continue;
+    const open = ranked.slice(0, k + spare).filter(({ document }) => !scores.isExact(document));
     if (!top.includes(open[0])) return top;
     await scores.resolve(open.map(({ document }) => document));
+    spare *= 2;
   }
 }
 
@@ -59,9 +68,9 @@ async function walkTrie(
   return found.slice(0, k);
 }
 
-/** The `cap` candidates with the highest guide scores, in time linear in their number. */
+/** The `cap` candidates with the highest guide scores, best first, in time linear in their number. */
 function bestGuided(cap: number, { candidates, guideScores }: DecodingRequest): readonly number[] {
-  if (!guideScores || candidates.length <= cap) return candidates;
+  if (!guideScores) return candidates;
   let [best, lowest] = [[] as number[], -Infinity];
   const trim = (): number[] => best.sort((a, b) => guideScores[b] - guideScores[a]).slice(0, cap);
   for (const document of candidates) {

@@ -10,6 +10,8 @@ const MAX_EMBEDDED_TOKENS = 256;
 const MAX_QUERY_TOKENS = 64;
 /** Small enough for a batch's activations to stay in the processor's cache. */
 const TOKENS_PER_BATCH = 512;
+/** More padding than this costs more than another batch. */
+const MOST_PADDING = 40;
 
 /** Token lists that become `[CLS] first [SEP] second [SEP]`. */
 type Segments = number[][];
@@ -67,7 +69,10 @@ export class TextEncoder implements Embedder, CrossEncoder {
     const results = new Array<Float32Array>(inputs.length);
     for (let next = 0; next < inputs.length;) {
       const length = lengths[longestFirst[next]];
-      const batch = longestFirst.slice(next, next + Math.ceil(TOKENS_PER_BATCH / length));
+      let padding = 0;
+      const batch = longestFirst
+        .slice(next, next + Math.ceil(TOKENS_PER_BATCH / length))
+        .filter((index) => (padding += length - lengths[index]) <= MOST_PADDING);
       const { result } = await this.run(
         this.feeds(
           batch.map((index) => inputs[index]),
