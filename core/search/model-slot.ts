@@ -22,7 +22,8 @@ export class ModelSlot {
   /** Call it inside the read that named the checkpoint. If `model` is absent, await `ready` outside and read again. */
   take(checkpoint: Checkpoint): { model?: TrainedModel; ready: Promise<unknown>; release(): Promise<void> } {
     const key = JSON.stringify([checkpoint.trie, checkpoint.files, checkpoint.weights, checkpoint.commit]);
-    if (this.entry?.key !== key) {
+    // A model keeps its files open, so it would go on reading a damaged one after a repair.
+    if (this.entry?.key !== key || this.entry.model?.isDamaged) {
       void this.close();
       this.entry = this.load(key, checkpoint);
     }

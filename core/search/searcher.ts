@@ -118,10 +118,9 @@ export class Searcher {
             return { pipeline, loading: held?.ready };
           return { result: await use({ view, pipeline, model: held?.model }) };
         } catch (error) {
-          if (!held || hasReloaded || (error as { code?: string }).code !== 'INDEX_DAMAGED') throw error;
-          // The model keeps its files open, so it may be reading one that a repair has since replaced.
+          // Another process may have repaired the file since the model opened it.
+          if (hasReloaded || !held?.model?.isDamaged) throw error;
           hasReloaded = true;
-          void slot.close();
           return { pipeline };
         } finally {
           void held?.release();

@@ -14,6 +14,8 @@ const CACHED_EDGE_VECTORS = 50_000;
 
 /** A checkpoint, loaded to answer queries. It needs neither the backbone's files nor TensorFlow.js. */
 export class TrainedModel {
+  /** Whether its file of edge vectors has failed a read. */
+  isDamaged = false;
   private readonly reader: TrieReader;
   private readonly edgeVectors = new Map<number, Float32Array>();
 
@@ -64,7 +66,12 @@ export class TrainedModel {
   private edgeVector(node: number): Float32Array {
     if (!this.edgeVectors.has(node)) {
       if (this.edgeVectors.size === CACHED_EDGE_VECTORS) this.edgeVectors.clear();
-      this.edgeVectors.set(node, decodeEdgeRow(this.edges!.read(node)));
+      try {
+        this.edgeVectors.set(node, decodeEdgeRow(this.edges!.read(node)));
+      } catch (error) {
+        this.isDamaged = true;
+        throw error;
+      }
     }
     return this.edgeVectors.get(node)!;
   }

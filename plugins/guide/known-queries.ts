@@ -55,6 +55,8 @@ export function knownQueries(): Plugin<KnownQueriesOptions> {
         prepare: async () => void (await load()),
         index: (documents) => Promise.all(documents.map((document) => indexDocument(document, load))),
         async score(query, index, { useHeldBackLabels }) {
+          if (!index.rows().some(Boolean))
+            return { documents: new Float32Array(index.size), passages: () => [] };
           const [vector] = await (await load()).embed([query]);
           table = VectorTable.of(index.rows(), vector.length, table);
           const { documents, passages: cosines } = await table.score(vector, models);

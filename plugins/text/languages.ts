@@ -1,6 +1,9 @@
-import { contentWords, foldedWords, stemOf } from './terms.js';
+import { contentWords, foldedWords, stemOf, withoutAccents } from './terms.js';
 
-export type Stemmer = (word: string) => string;
+type Stemmer = (word: string) => string;
+
+/** The terms that stand for a lower-case word. */
+export type Analyser = (word: string) => string[];
 
 /** The Snowball stemmers, by ISO 639-3 code. */
 const STEMMERS: Record<string, string> = {
@@ -39,7 +42,7 @@ const FEWEST_CHARACTERS = 60;
 /** English prose has about twice this share of English stop words, and other languages under half. */
 const ENGLISH_STOP_SHARE = 0.15;
 
-/** The language to stem a text in. English stands in for any that is in doubt or has no stemmer. */
+/** Of English and the languages with a stemmer, the one that a text is most like. */
 export async function languageOf(text: string): Promise<string> {
   const sample = text.slice(0, SAMPLE_CHARACTERS);
   if (sample.length < FEWEST_CHARACTERS) return ENGLISH;
@@ -49,8 +52,22 @@ export async function languageOf(text: string): Promise<string> {
   return language in STEMMERS ? language : ENGLISH;
 }
 
-export async function stemmerOf(language: string): Promise<Stemmer> {
-  if (language === ENGLISH) return stemOf;
-  const { stemmer } = (await import(`@orama/stemmers/${STEMMERS[language]}`)) as { stemmer: Stemmer };
-  return (word) => stemmer(word) || word;
+/**
+ * A word's English stem, and its stem in each of these languages. The English one is always there, since terse
+ * English can pass for another language, and since it keeps a word findable by its first letters and without accents.
+ */
+export async function analyserOf(languages: readonly string[]): Promise<Analyser> {
+  const others = await Promise.all(
+    languages
+      .filter((language) => language in STEMMERS)
+      .map((language) => import(`@orama/stemmers/${STEMMERS[language]}`) as Promise<{ stemmer: Stemmer }>),
+  );
+  return (word) => {
+    const terms = [stemOf(withoutAccents(word))];
+    for (const { stemmer } of others) {
+      const term = withoutAccents(stemmer(word));
+      if (term !== '' && !terms.includes(term)) terms.push(term);
+    }
+    return terms;
+  };
 }

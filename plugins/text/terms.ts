@@ -17,7 +17,7 @@ const MINOR_WORDS = new Set(
 const NON_ASCII = /\P{ASCII}/u;
 /** A run that is too long for a word is cut, which bounds keys and keeps `Intl.Segmenter` off its slow path. */
 const ASCII_WORD = /[a-z\d]{1,64}/g;
-const CLITIC = /(?<=[a-z])['’](?:s|t|d|m|re|ve|ll)\b/g;
+const CLITIC = /['’](?<=\p{sc=Latin}.)(?:s|t|d|m|re|ve|ll)(?![\p{L}\p{N}])/gu;
 const CJK = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー`;
 const ANY_WORD = new RegExp(
   String.raw`([${CJK}]{1,256})|([${UNSPACED}]{1,256})|(?:(?![${CJK}${UNSPACED}])[\p{L}\p{N}\p{M}]){1,64}`,
@@ -45,13 +45,17 @@ function cjkWords(run: string): string[] {
     .concat(pairs);
 }
 
-export function foldedWords(text: string): string[] {
+/** Words without case, and with their accents. */
+function lowerCaseWords(text: string): string[] {
   if (!NON_ASCII.test(text)) return text.toLowerCase().replace(CLITIC, '').match(ASCII_WORD) ?? [];
   // Going through upper case folds ß to ss.
   const lower = text.normalize('NFKD').toUpperCase().toLowerCase();
-  const folded = lower.replace(LATIN_ACCENTS, '').replaceAll('ς', 'σ').normalize('NFC').replace(CLITIC, '');
   const words: string[] = [];
-  for (const [word, cjk, unspaced] of folded.matchAll(ANY_WORD)) {
+  for (const [word, cjk, unspaced] of lower
+    .replaceAll('ς', 'σ')
+    .normalize('NFC')
+    .replace(CLITIC, '')
+    .matchAll(ANY_WORD)) {
     if (cjk) words.push(...cjkWords(cjk));
     else if (unspaced) words.push(...segmentWords(unspaced));
     else words.push(word);
@@ -59,9 +63,22 @@ export function foldedWords(text: string): string[] {
   return words;
 }
 
-/** Words without case, accents or English stop words. */
+export function withoutAccents(word: string): string {
+  return NON_ASCII.test(word) ? word.normalize('NFD').replace(LATIN_ACCENTS, '').normalize('NFC') : word;
+}
+
+export function foldedWords(text: string): string[] {
+  return lowerCaseWords(text).map(withoutAccents);
+}
+
+/** Words without case or English stop words. */
+export function accentedWords(text: string): string[] {
+  return lowerCaseWords(text).filter((word) => !STOP_WORDS.has(word));
+}
+
+/** The same without accents. */
 export function contentWords(text: string): string[] {
-  return foldedWords(text).filter((word) => !STOP_WORDS.has(word));
+  return accentedWords(text).map(withoutAccents);
 }
 
 export function isMinorWord(word: string): boolean {

@@ -2,9 +2,9 @@
 // A posting holds a term's count in each field, then a (slot, position) pair for each time that it occurs
 // in the title or a passage. The title is slot 0, and passages follow.
 import type { GuideDocument, GuideEntry, GuideIndex } from '../../../core/contracts/stages.js';
-import { ENGLISH, languageOf, stemmerOf } from '../../text/languages.js';
+import { analyserOf, ENGLISH, languageOf } from '../../text/languages.js';
 import { headingOf } from '../../text/passages.js';
-import { contentWords, isMinorWord } from '../../text/terms.js';
+import { accentedWords, isMinorWord } from '../../text/terms.js';
 import { addTermLists } from './completions.js';
 
 export const TITLE = 0;
@@ -18,7 +18,7 @@ const LANGUAGE_KEY = ' language';
 
 export async function indexDocument({ title, text, labels, passages }: GuideDocument): Promise<GuideEntry> {
   const language = await languageOf(text);
-  const stem = await stemmerOf(language);
+  const termsOf = await analyserOf([language]);
   const queries = (heldBack: boolean): string =>
     labels.flatMap((label) => (label.heldBack === heldBack ? [label.query] : [])).join('\n');
   const texts = [title, text, queries(false), queries(true)].concat(
@@ -26,21 +26,21 @@ export async function indexDocument({ title, text, labels, passages }: GuideDocu
   );
   const row = new DataView(new ArrayBuffer(4 * texts.length));
   const postings = new Map<string, number[]>();
-  const byWord = new Map<string, number[]>();
-  const postingOf = (word: string): number[] => {
-    const term = stem(word);
+  const byWord = new Map<string, number[][]>();
+  const postingOf = (term: string): number[] => {
     if (!postings.has(term)) postings.set(term, [0, 0, 0, 0]);
-    byWord.set(word, postings.get(term)!);
     return postings.get(term)!;
   };
   texts.forEach((content, part) => {
-    const words = contentWords(content);
+    const words = accentedWords(content);
     row.setUint32(4 * part, words.length, true);
     let position = 0;
     for (const word of words) {
-      const values = byWord.get(word) ?? postingOf(word);
-      if (part < FIELDS) values[part]++;
-      if (part === TITLE || part >= FIELDS) values.push(Math.max(0, part - FIELDS + 1), position);
+      if (!byWord.has(word)) byWord.set(word, termsOf(word).map(postingOf));
+      for (const values of byWord.get(word)!) {
+        if (part < FIELDS) values[part]++;
+        if (part === TITLE || part >= FIELDS) values.push(Math.max(0, part - FIELDS + 1), position);
+      }
       // So that "renew your licence" holds the phrase of "renew my licence".
       if (!isMinorWord(word)) position++;
     }
@@ -51,7 +51,7 @@ export async function indexDocument({ title, text, labels, passages }: GuideDocu
 }
 
 export function languagesIn(index: GuideIndex): string[] {
-  const languages = new Set([ENGLISH]);
+  const languages = new Set<string>();
   index.forEachPosting(LANGUAGE_KEY, (_, code) => languages.add(String.fromCharCode(...Array.from(code))));
   return [...languages];
 }

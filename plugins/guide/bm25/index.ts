@@ -1,8 +1,8 @@
 import type { Plugin } from '../../../core/contracts/plugin.js';
 import type { GuideIndex, GuideQueryOptions, GuideScores } from '../../../core/contracts/stages.js';
 import { builtIn } from '../../built-in.js';
-import { stemmerOf, type Stemmer } from '../../text/languages.js';
-import { contentWords, isMinorWord } from '../../text/terms.js';
+import { analyserOf, type Analyser } from '../../text/languages.js';
+import { accentedWords, isMinorWord, withoutAccents } from '../../text/terms.js';
 import { weightOption } from '../options.js';
 import { completionsOf, unfinishedWord } from './completions.js';
 import { indexDocument, languagesIn } from './entries.js';
@@ -20,40 +20,49 @@ interface Bm25Options {
 /** What holds for every query of one commit. */
 interface Prepared {
   statistics: Statistics;
-  stemmers: Promise<Stemmer[]>;
+  /** A query is too short to tell its language, so it is read in each one that the corpus has. */
+  analyser: Promise<Analyser>;
+}
+
+function tally(items: string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
 }
 
 async function score(
   query: string,
   index: GuideIndex,
-  { statistics, stemmers }: Prepared,
+  { statistics, analyser }: Prepared,
   options: GuideQueryOptions & Bm25Options,
 ): Promise<GuideScores> {
-  const stems = await stemmers;
-  // A query is too short to tell its language, so it is read in each one that the corpus has.
-  const termsOf = (word: string): string[] => stems.map((stem) => stem(word));
+  const termsOf = await analyser;
   const scores = new Scores(statistics, options.useHeldBackLabels);
   const add = (occurrences: Occurrences, weight: number): void => {
     scores.addToDocuments(occurrences, weight);
     scores.addToPassages(occurrences, weight);
   };
 
-  const words = contentWords(query);
+  const words = accentedWords(query);
+  const counts = tally(words);
+  const found = new Map([...counts.keys()].map((word) => [word, occurrencesOf(termsOf(word), index)]));
   const unfinished = options.prefix ? unfinishedWord(query) : undefined;
-  let previous: Occurrences | undefined;
-  let completedShare = 1;
-  for (const [at, word] of words.entries()) {
-    const found = occurrencesOf(termsOf(word), index);
+  if (unfinished !== undefined) {
     // A word that is whole as it stands keeps half its weight, so `car` ranks cars above carpets.
-    const isHalved = word === unfinished && at === words.length - 1 && found.size > 0;
-    if (isHalved) completedShare = 0.5;
-    add(found, (isMinorWord(word) ? MINOR_WORD_WEIGHT : 1) * (isHalved ? 0.5 : 1));
-    if (isMinorWord(word)) continue;
-    if (previous) scores.addToPassages(phraseOf(previous, found), options.phraseWeight);
-    previous = found;
+    const last = words.at(-1) ?? '';
+    const isWhole = withoutAccents(last) === unfinished && found.get(last)!.size > 0;
+    if (isWhole) counts.set(last, counts.get(last)! - 0.5);
+    const terms = [...termsOf(isWhole ? last : unfinished), ...completionsOf(unfinished, index)];
+    add(occurrencesOf(terms, index), isWhole ? 0.5 : 1);
   }
-  if (unfinished !== undefined)
-    add(occurrencesOf([...termsOf(unfinished), ...completionsOf(unfinished, index)], index), completedShare);
+  for (const [word, count] of counts)
+    add(found.get(word)!, count * (isMinorWord(word) ? MINOR_WORD_WEIGHT : 1));
+
+  const major = words.filter((word) => !isMinorWord(word));
+  for (const [pair, count] of tally(major.slice(1).map((word, at) => `${major[at]} ${word}`))) {
+    const [first, second] = pair.split(' ').map((word) => found.get(word)!);
+    scores.addToPassages(phraseOf(first, second), count * options.phraseWeight);
+  }
   return scores.finish();
 }
 
@@ -78,8 +87,8 @@ export function bm25(): Plugin<Bm25Options> {
       const prepare = (index: GuideIndex): Prepared => {
         const rows = index.rows();
         if (!preparedByRows.has(rows)) {
-          const stemmers = Promise.all(languagesIn(index).map(stemmerOf));
-          preparedByRows.set(rows, { statistics: gatherStatistics(rows, index.size), stemmers });
+          const analyser = analyserOf(languagesIn(index));
+          preparedByRows.set(rows, { statistics: gatherStatistics(rows, index.size), analyser });
         }
         return preparedByRows.get(rows)!;
       };

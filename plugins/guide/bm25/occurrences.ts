@@ -4,12 +4,18 @@ import { FIELDS, TITLE } from './entries.js';
 /** A term's postings, by document. */
 export type Occurrences = Map<number, ArrayLike<number>>;
 
+/** One word may be listed under both terms, so no place and no count is taken twice. */
 function merged(a: ArrayLike<number>, b: ArrayLike<number>): number[] {
-  const values = Array.from({ length: FIELDS }, (_, field) => a[field] + b[field]);
+  const values = Array.from({ length: FIELDS }, (_, field) =>
+    field === TITLE ? 0 : Math.max(a[field], b[field]),
+  );
   for (let i = FIELDS, j = FIELDS; i < a.length || j < b.length;) {
-    if (j === b.length || (i < a.length && (a[i] - b[j] || a[i + 1] - b[j + 1]) < 0))
-      values.push(a[i++], a[i++]);
-    else values.push(b[j++], b[j++]);
+    const order = j === b.length ? -1 : i === a.length ? 1 : a[i] - b[j] || a[i + 1] - b[j + 1];
+    const [from, at] = order <= 0 ? [a, i] : [b, j];
+    values.push(from[at], from[at + 1]);
+    if (from[at] === 0) values[TITLE]++;
+    if (order <= 0) i += 2;
+    if (order >= 0) j += 2;
   }
   return values;
 }

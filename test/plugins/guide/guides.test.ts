@@ -90,6 +90,9 @@ describe('bm25 guide', () => {
     nationaux: 'Le parc national protège depuis longtemps les forêts et les rivières de toute la région.',
     книга: 'Весь стол в его кабинете был завален старыми книгами, письмами и газетами за прошлый год.',
     talo: 'Me asumme nykyään suuressa talossa, joka sijaitsee aivan järven rannalla lähellä kaupunkia.',
+    informação: 'Todas as informações sobre os horários dos comboios estão disponíveis na estação central.',
+    crash:
+      'Release notes\n- Fixed crashing uploads\n- Added dark mode\n- Removed legacy sync\n- Updated translations',
     walking: 'In the evening the two of them walked to the end of the pier and looked at the boats.',
   };
   it('stems each document in its own language', async () => {
@@ -105,6 +108,15 @@ describe('bm25 guide', () => {
         query,
       ).to.eql([text]);
     }
+  });
+
+  it('counts a word once though it has a stem in two languages, and finds it without its accents', async () => {
+    const documents = [segmented('a', '', inflected.informação)];
+    const scoreOf = async (query) => (await score('bm25', documents, query)).documents[1];
+    expect(await scoreOf('informações'))
+      .to.be.above(0)
+      .and.equal(await scoreOf('sobre'));
+    expect(await scoreOf('informacoes')).to.equal(await scoreOf('sobre'));
   });
 
   const findable = {

@@ -24,6 +24,16 @@ describe('bm25 guide, with the last word as a prefix', () => {
     });
   }
 
+  it('finds a word at every keystroke where its stem begins otherwise', async () => {
+    const text =
+      'Наша библиотека је отворена сваког радног дана, а чланови могу да позајме највише три књиге.';
+    for (let length = 2; length <= 'библиотека'.length; length++)
+      expect((await scores([text, 'zebra'], 'библиотека'.slice(0, length))).map(Boolean)).to.eql([
+        true,
+        false,
+      ]);
+  });
+
   it('completes only the last word, only when asked, and only while nothing follows it', async () => {
     const found = async (query, prefix?) => (await scores(['carpet', 'zebra'], query, prefix)).map(Boolean);
     expect(await found('carp zeb')).to.eql([false, true]);
