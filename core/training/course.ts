@@ -105,7 +105,7 @@ export async function examplesAt(
   loss: Loss,
   first: number,
   count: number,
-): Promise<(Example & { text: string })[]> {
+): Promise<(Example & { text: string; isReplay: boolean })[]> {
   const { sampler, plan, trie, backbone } = course;
   const drawn = Array.from({ length: count }, (_, index) => {
     const random = exampleRandom(plan.seed + plan.examplesBefore, first + index);
@@ -129,5 +129,10 @@ export async function examplesAt(
     drawn.map(({ pair }) => pair.query),
     backbone,
   );
-  return drawn.map(({ pair, targets }, index) => ({ text: pair.query, query: tokens[index], targets }));
+  return drawn.map(({ pair, targets }, index) => ({
+    text: pair.query,
+    isReplay: !sampler.isFresh(pair.owner),
+    query: tokens[index],
+    targets,
+  }));
 }

@@ -28,6 +28,18 @@ import { denseUpdateProgram, rowUpdateProgram, slotShapes } from './update-progr
 /** Trained tensors and the optimizer's statistics, as a checkpoint holds them. */
 export type LearnerState = Record<string, StoredTensor>;
 
+/** Multiplies learning rates. */
+export interface Pace {
+  /** Of the vector of the edge that leads to a node. */
+  ofEdge(node: number): number;
+  /** Of a token's embedding, where embeddings are trained sparsely. */
+  ofToken(token: number): number;
+  /** Of everything else. */
+  shared: number;
+}
+
+const FULL_PACE: Pace = { ofEdge: () => 1, ofToken: () => 1, shared: 1 };
+
 export interface LearnerOptions {
   recipe: Recipe;
   trie: IdentifierTrie;
@@ -39,8 +51,7 @@ export interface LearnerOptions {
   saved?: LearnerState;
   /** By node: added in training to the logit of the edge that leads there. */
   offsets?: Float32Array;
-  /** Multiplies learning rates: of each edge's vector, by the node that it leads to, and of everything else. */
-  pace?: { edges: Float32Array; shared: number };
+  pace?: Pace;
 }
 
 interface GatheredRows {
@@ -113,20 +124,20 @@ export class Learner {
     if (!Number.isFinite(loss)) throw diverged('the loss');
 
     const step = ++this.updates;
-    const { shared = 1, edges } = this.options.pace ?? {};
+    const { shared, ofEdge, ofToken } = this.options.pace ?? FULL_PACE;
     const scalars = {
       ...OPTIMIZERS[training.optimizer].scalars(step),
       rate: training.learningRate * schedule * shared,
     };
     const [gradientNorm] = (await this.run.updateDense(mapValues(scalars, scalar))).gradientNorm.data;
     if (!Number.isFinite(gradientNorm)) throw diverged('a gradient');
-    const rateOf = (table: SparseTable, row: number): number =>
+    const rateOf = (table: SparseTable, id: number, row: number): number =>
       table === EMBEDDINGS
-        ? training.embeddingLearningRate! * shared
-        : training.edgeLearningRate * (edges?.[columns.children[row]] ?? 1);
+        ? training.embeddingLearningRate! * ofToken(id)
+        : training.edgeLearningRate * ofEdge(columns.children[row]);
     for (const { table, ids, parts, gradient } of gathered) {
       const rate = {
-        data: Float32Array.from(ids, (_, row) => rateOf(table, row) * schedule),
+        data: Float32Array.from(ids, (id, row) => rateOf(table, id, row) * schedule),
         shape: [ids.length, 1],
       };
       const updated = await this.run[table]({

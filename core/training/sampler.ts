@@ -134,6 +134,10 @@ export class Sampler {
     return item.draw(round, random);
   }
 
+  isFresh(document: TrainingDocument): boolean {
+    return this.options.fresh.has(document);
+  }
+
   /** For each document number, its share of the examples, and its share if no document were favoured. */
   chances(): Map<number, { actual: number; fair: number }> {
     const { fresh, labels } = this.shares;

@@ -5,6 +5,7 @@ import { trieOf } from '../trie/trie.js';
 import { isFinished } from './checkpoint.js';
 import { examplesAt, type Course, type TrainingContext } from './course.js';
 import { Learner } from './learner.js';
+import { paceOf } from './pace.js';
 import { priorOffsets } from './prior-offsets.js';
 import { publish } from './publish.js';
 import { Schedule } from './schedule.js';
@@ -38,18 +39,17 @@ async function createLearner(
 ): Promise<Learner> {
   const { backbone, trie, sampler, plan, saved } = course;
   const offsets = priorOffsets(trie, sampler.chances());
-  // A small update is over before it can anneal, so what old documents rely on moves gently.
-  const shared = sampler.freshFraction ** 0.25;
+  const loss = pipeline.loss();
   const learner = await Learner.create({
     recipe: backbone,
     trie: trieOf(trie),
-    loss: pipeline.loss(),
+    loss,
     workspace,
     precision: (await device.forLongWork()).prefersInt8 ? backbone.model.precision : 'float32',
     seed: plan.seed,
     saved,
     offsets,
-    pace: { shared, edges: offsets.map((offset) => (offset > 0 ? 1 : shared)) },
+    pace: await paceOf(course, loss, offsets),
   });
   learner.tables[EDGE_VECTORS].retain(new Set(trie.nodes.map(({ edgeId }) => edgeId)));
   return learner;
