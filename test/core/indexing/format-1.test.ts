@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { createCache } from '../../../core/indexing/cache.js';
+import { withEngine } from '../../bench/support.js';
 import { contentOf, openIndexer, useTemporaryFolder } from '../../support/indexing.js';
 
 // Never make this fixture again: it stands for the indexes that users already have.
@@ -29,5 +30,19 @@ describe('an index of format 1', () => {
     await indexer.remove(['b1']);
     expect((await indexer.get('new')).passages[0].identifier).to.equal('3 › bees #4');
     expect(await indexer.check()).to.include({ ok: true });
+  });
+
+  it('answers from its trained model and the built-in guides, without its backbone', async () => {
+    const { query, status, scores } = JSON.parse(readFileSync(at('trained/expected.json'), 'utf8'));
+    await withEngine({ index: at('trained/index') }, async (engine) => {
+      expect(await engine.status()).to.include(status);
+      // The embedder's integer arithmetic differs a little between processors.
+      for (const [ranking, tolerance] of Object.entries({ model: 0.01, guides: 1 })) {
+        const { results } = await engine.search(query, { ranking });
+        expect(results.map(({ id }) => id)).to.have.members(Object.keys(scores[ranking]));
+        for (const { id, score } of results) expect(score).to.be.closeTo(scores[ranking][id], tolerance);
+      }
+      expect(await engine.check()).to.include({ ok: true });
+    });
   });
 });
