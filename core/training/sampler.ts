@@ -4,6 +4,7 @@ import { PdmrError, throwIfAborted } from '../errors.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { createRandom, pick, type Random } from '../random.js';
 import { Cycle, deal } from './cycle.js';
+import { Stream } from './stream.js';
 import type { TrainingDocument } from './training-corpus.js';
 
 /** A query and its primary passage. */
@@ -80,9 +81,8 @@ export class Sampler {
   readonly defaultExamples: number;
   /** How much of the corpus is new to the model. */
   readonly freshFraction: number;
-  private readonly cycles: Record<'fresh' | 'replay' | 'labels', Cycle<Source>>;
-  private readonly sources: Source[];
-  private readonly shares: { fresh: number; labels: number };
+  private readonly streams: Record<'fresh' | 'replay' | 'fair', Stream<Source>>;
+  private readonly freshShare: number;
 
   constructor(private readonly options: SamplerOptions) {
     const { documents, fresh, disturbed, labels, seed } = options;
@@ -91,7 +91,6 @@ export class Sampler {
       training.epochs === null
         ? documents.flatMap((owner) => this.documentSource(owner))
         : this.epochSources(training);
-    this.sources = sources;
     const isFresh = ({ owner }: Source): boolean => fresh.has(owner);
     const replay = sources
       .filter((source) => !isFresh(source))
@@ -106,31 +105,35 @@ export class Sampler {
         'There are no queries to train on. Check the generator and the filter, or give --labels.',
       );
     }
-    this.cycles = {
-      fresh: new Cycle(sources.filter(isFresh), [seed, 1]),
-      replay: new Cycle(replay, [seed, 2]),
-      labels: new Cycle(labelled, [seed, 3]),
+    // New documents bring their labels along, or a short update would never come round to them.
+    const stream = (synthetic: Source[], ofLabels: Source[], first: number): Stream<Source> =>
+      new Stream(synthetic, ofLabels, training.labelShare, [
+        [seed, first],
+        [seed, first + 2],
+      ]);
+    this.streams = {
+      fresh: stream(sources.filter(isFresh), labelled.filter(isFresh), 1),
+      replay: stream(
+        replay,
+        labelled.filter((source) => !isFresh(source)),
+        5,
+      ),
+      fair: stream(sources, labelled, 1),
     };
 
     this.freshFraction = fresh.size / documents.length;
-    const freshCount = this.cycles.fresh.items.length;
-    this.shares = {
-      fresh: freshCount === 0 ? 0 : Math.max(FRESH_SHARE, freshCount / sources.length),
-      // A handful of labels must not fill the share that is meant for many.
-      labels: sources.length === 0 ? 1 : Math.min(training.labelShare, labelled.length / sources.length),
-    };
+    const freshCount = this.streams.fresh.size;
+    const share = this.streams.replay.size === 0 ? 1 : Math.min(1, freshCount / this.streams.fair.size);
+    this.freshShare = freshCount === 0 ? 0 : Math.max(FRESH_SHARE, share);
     const passages = [...fresh].reduce((sum, { ofPassage }) => sum + ofPassage.length, 0);
     const forFresh =
       training.epochs === null ? passages * EXAMPLES_PER_PASSAGE : freshCount * training.epochs;
-    this.defaultExamples = forFresh / (this.shares.fresh || 1);
+    this.defaultExamples = forFresh / (this.freshShare || 1);
   }
 
   at(position: number, random: Random): Pair {
-    const label = deal(position, this.shares.labels);
-    const fresh = deal(label.position, this.shares.fresh);
-    const { item, round } = label.toFirst
-      ? this.cycles.labels.at(label.position)
-      : this.cycles[fresh.toFirst ? 'fresh' : 'replay'].at(fresh.position);
+    const dealt = deal(position, this.freshShare);
+    const { item, round } = this.streams[dealt.toFirst ? 'fresh' : 'replay'].at(dealt.position);
     return item.draw(round, random);
   }
 
@@ -140,17 +143,13 @@ export class Sampler {
 
   /** For each document number, its share of the examples, and its share if no document were favoured. */
   chances(): Map<number, { actual: number; fair: number }> {
-    const { fresh, labels } = this.shares;
-    const shares = { labels, fresh: (1 - labels) * fresh, replay: (1 - labels) * (1 - fresh) };
+    const { fresh, replay, fair } = this.streams;
     const chances = new Map(this.options.documents.map(({ number }) => [number, { actual: 0, fair: 0 }]));
-    for (const name of ['labels', 'fresh', 'replay'] as const) {
-      const { items } = this.cycles[name];
-      for (const { owner } of items) chances.get(owner.number)!.actual += shares[name] / items.length;
-    }
-    for (const { owner } of this.sources)
-      chances.get(owner.number)!.fair += (1 - labels) / this.sources.length;
-    const labelled = this.cycles.labels.items;
-    for (const { owner } of labelled) chances.get(owner.number)!.fair += labels / labelled.length;
+    for (const [{ owner }, share] of fresh.shares())
+      chances.get(owner.number)!.actual += share * this.freshShare;
+    for (const [{ owner }, share] of replay.shares())
+      chances.get(owner.number)!.actual += share * (1 - this.freshShare);
+    for (const [{ owner }, share] of fair.shares()) chances.get(owner.number)!.fair += share;
     return chances;
   }
 
