@@ -50,7 +50,7 @@ async function score(
   if (unfinished !== undefined) {
     // A word that is whole as it stands keeps half its weight, so `car` ranks cars above carpets.
     const last = words.at(-1) ?? '';
-    const isWhole = withoutAccents(last) === unfinished && found.get(last)!.size > 0;
+    const isWhole = withoutAccents(last) === unfinished && found.get(last)!.documents.length > 0;
     if (isWhole) counts.set(last, counts.get(last)! - 0.5);
     const terms = [...termsOf(isWhole ? last : unfinished), ...completionsOf(unfinished, index)];
     add(occurrencesOf(terms, index), isWhole ? 0.5 : 1);
@@ -61,7 +61,7 @@ async function score(
   const major = words.filter((word) => !isMinorWord(word));
   for (const [pair, count] of tally(major.slice(1).map((word, at) => `${major[at]} ${word}`))) {
     const [first, second] = pair.split(' ').map((word) => found.get(word)!);
-    scores.addToPassages(phraseOf(first, second), count * options.phraseWeight);
+    scores.addToPassages(phraseOf(first, second, index.size), count * options.phraseWeight);
   }
   return scores.finish();
 }

@@ -26,10 +26,11 @@ export class Scores {
     this.passages = new Float32Array(statistics.passages.count);
   }
 
-  addToDocuments(occurrences: Occurrences, weight: number): void {
+  addToDocuments({ documents, postings }: Occurrences, weight: number): void {
     const { statistics, useHeldBack } = this;
     const matches: number[] = [];
-    occurrences.forEach((values, document) => {
+    postings.forEach((values, at) => {
+      const document = documents[at];
       const count = values[TITLE] + values[TEXT] + values[LABELS] + (useHeldBack ? values[HELD_BACK] : 0);
       if (count > 0) matches.push(document, count);
     });
@@ -42,10 +43,11 @@ export class Scores {
   }
 
   /** The title counts as a part of every passage. */
-  addToPassages(occurrences: Occurrences, weight: number): void {
+  addToPassages({ documents, postings }: Occurrences, weight: number): void {
     const { firstPassage, passages } = this.statistics;
     const matches: number[] = [];
-    occurrences.forEach((values, document) => {
+    postings.forEach((values, at) => {
+      const document = documents[at];
       const [inTitle, before] = [values[TITLE], firstPassage[document] - 1];
       const slots = firstPassage[document + 1] - firstPassage[document];
       for (let slot = 1, i = FIELDS + 2 * inTitle; inTitle > 0 ? slot <= slots : i < values.length; slot++) {
