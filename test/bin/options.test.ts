@@ -42,6 +42,7 @@ describe('flags', () => {
     expect(input.guides).to.deep.equal([
       { name: 'bm25', options: { k1: 1 } },
       { name: 'dense', options: {} },
+      { name: 'known-queries', options: {} },
     ]);
     expect(await failure({ set: ['nope.x=1'] })).to.include('GROUP.OPTION');
   });
