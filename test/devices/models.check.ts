@@ -42,15 +42,9 @@ async function rankings(trained, { run, close }) {
       query,
     ]);
     const request = { k: batch.length, aggregate: 'max', candidates: [...batch.keys()], modelWeight: 1 };
-    ranked.push(
-      ...(await hooksOf(beam()).decoding.promise({
-        trie,
-        scoreChildren,
-        scoreTokens,
-        normalised,
-        ...request,
-      })),
-    );
+    // Wide enough for every identifier, so that none crowds a document out.
+    const { decoding } = hooksOf(beam(), { width: 100 });
+    ranked.push(await decoding.promise({ trie, scoreChildren, scoreTokens, normalised, ...request }));
   }
   await close();
   return ranked;
@@ -67,10 +61,16 @@ async function decode(device, trained) {
   );
 }
 
+/** Every document has the same score, so only near ties can change places. */
 function expectSameRankings(actual, expected, tolerance) {
-  expect(expected).to.have.length(2 * course.batch.length);
-  expect(actual.map(({ document }) => document)).to.deep.equal(expected.map(({ document }) => document));
-  actual.forEach(({ score }, rank) => expect(score).to.be.closeTo(expected[rank].score, tolerance));
+  expected.forEach((ranking, query) => {
+    expect(ranking).to.have.length(course.batch.length);
+    for (const { document, score } of ranking)
+      expect(actual[query].find((other) => other.document === document).score).to.be.closeTo(
+        score,
+        tolerance,
+      );
+  });
 }
 
 const onCpu = {};
