@@ -66,7 +66,8 @@ async function peerTraining(load: Workload, batches, job) {
 /** Runs `index` afresh with ever more steps, until the model alone is good enough. */
 async function oursToGoal(load: Workload) {
   const { data, flags } = load;
-  const fixed = ['--labels', data, '--backbone', await load.backbone(), '--set', 'guides=[]', '--seed', 0];
+  const config = load.newFile('config.json', JSON.stringify({ backbone: await load.backbone(), guides: [] }));
+  const fixed = ['--labels', data, '--config', config, '--seed', 0];
   for (let steps = flags['goal-steps']; ; steps = Math.ceil(1.5 * steps)) {
     const index = load.newFolder();
     const run = await load.command('index', data, '--index', index, '--steps', steps, ...fixed);
