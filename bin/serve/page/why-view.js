@@ -46,7 +46,7 @@ function branch({ text, probability }, kind) {
   return html(
     'div',
     { class: `branch ${kind}` },
-    html('span', { class: 'label' }, html('bdi', {}, text.trim() || '(end)')),
+    html('span', { class: 'label' }, html('bdi', {}, text.trim() || (text ? '(space)' : '(end)'))),
     bar(0, probability),
     html('span', { class: 'amount' }, percent(probability)),
   );
