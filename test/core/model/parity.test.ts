@@ -14,7 +14,7 @@ const reference = JSON.parse(
   readFileSync(new URL('../../fixtures/pytorch-reference.json', import.meta.url), 'utf8'),
 );
 
-// T5-base is a 900 MB download, so it runs with the slower checks.
+// T5-base is a 900 MB download, so it runs only with PDMR_TEST_BACKBONES=google-t5/t5-base.
 const BACKBONES = process.env.PDMR_TEST_BACKBONES?.split(',') ?? [
   'google-t5/t5-small',
   'google/flan-t5-small',
