@@ -101,8 +101,9 @@ export class T5Generator implements TextGenerator {
         const first = tree.size - written.length;
         written.forEach((tokens, sample) => tree.extend(first + sample, tokens.slice(-1)));
       }
-      batch.keep([...rows.keys()].filter((row) => this.goesOn(rows[row])));
-      rows = rows.filter((writing) => this.goesOn(writing));
+      const kept = [...rows.keys()].filter((row) => this.goesOn(rows[row]));
+      batch.keep(kept);
+      rows = kept.map((row) => rows[row]);
     }
   }
 }

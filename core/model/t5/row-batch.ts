@@ -1,10 +1,10 @@
 import type { Runnable } from '../../runtime/program.js';
-import { addPrefix, mapValues, underPrefix, zeros } from '../../runtime/tensors.js';
+import { mapValues, zeros } from '../../runtime/tensors.js';
 import type { FloatTensor, Outputs } from '../../runtime/tensors.js';
 import type { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
 import { DecoderLayout, EncoderLayout, MemoryLayout } from './layout.js';
-import type { T5Part } from './session.js';
+import { emptyPast, type T5Part } from './session.js';
 
 /** Joins [1, heads, length, width] tensors as rows, with zeros after the shorter ones. */
 function joinRows(parts: FloatTensor[], longest: number): FloatTensor {
@@ -52,12 +52,7 @@ export class RowBatch {
         longest,
       ),
     );
-    const empty = zeros([inputs.length, config.heads, 0, config.headWidth]);
-    const past = addPrefix(
-      'past.',
-      mapValues(underPrefix('memory.', memory), () => empty),
-    );
-    return new RowBatch(config, run, lengths, longest, { ...memory, ...past });
+    return new RowBatch(config, run, lengths, longest, { ...memory, ...emptyPast(memory) });
   }
 
   /** Feeds each row's new steps, of which all have as many. Returns their hidden states, row after row. */

@@ -13,6 +13,14 @@ type Span = [start: number, length: number];
 /** Bounds the memory of one pass's attention. */
 const STEPS_PER_PASS = 256;
 
+/** The decoder's keys and values before its first step: shaped like the encoder's, but of no length. */
+export function emptyPast(memory: Feeds): Record<string, FloatTensor> {
+  return addPrefix(
+    'past.',
+    mapValues(underPrefix('memory.', memory), ({ shape }) => zeros(shape.with(2, 0))),
+  );
+}
+
 /**
  * Decodes for one or a few inputs, packed into one row. Input `i` starts at step `i` of `tree`.
  * Callers grow the tree, and each step goes through the decoder once, with whatever others have added.
@@ -30,11 +38,7 @@ export class T5Session {
     private readonly spans: Span[],
   ) {
     this.tree = new PrefixTree(config.startToken, spans.length);
-    const empty = zeros([1, config.heads, 0, config.headWidth]);
-    this.past = addPrefix(
-      'past.',
-      mapValues(underPrefix('memory.', memory), () => empty),
-    );
+    this.past = emptyPast(memory);
   }
 
   static async start(

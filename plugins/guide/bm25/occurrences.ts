@@ -1,7 +1,7 @@
 import type { GuideIndex } from '../../../core/contracts/stages.js';
 import { FIELDS, TITLE } from './entries.js';
 
-/** A term's postings. Two lists side by side, since a common term fills a Map several times as slowly. */
+/** A term's postings. Two lists side by side, since filling a Map was the slowest part of a common term. */
 export interface Occurrences {
   documents: number[];
   postings: ArrayLike<number>[];
