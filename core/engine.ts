@@ -152,7 +152,7 @@ export class IndexEngine implements api.Engine {
     return this.operations.run(undefined, async () => {
       if (!options.repair) return this.indexer.check();
       const { restoreSearchFiles } = await import('./training/restore.js');
-      const restored = await restoreSearchFiles(this.store, this.device, (name, revision) =>
+      const restored = await restoreSearchFiles(this.corpus, this.device, (name, revision) =>
         this.resolveModel(name, revision),
       );
       const result = await this.indexer.check(options);

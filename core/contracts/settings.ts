@@ -12,6 +12,8 @@ export interface ModelSettings {
   branchTokensOnly: boolean;
   /** Give each edge out of a branching node its own output vector. Needs `softmax: 'children'`. */
   edgeVectors: boolean;
+  /** Let the encoder weigh the query's terms, and add their matches to the logits of a softmax over children. */
+  termWeights: boolean;
   /** The rank of the adapters trained over frozen weights. 0 trains every weight. */
   adapterRank: number;
   /** How weights that are not being trained are held. */
@@ -26,6 +28,10 @@ export interface TrainingSettings {
   /** For sparse Adam on the input embeddings. `null` trains them like every other weight. */
   embeddingLearningRate: number | null;
   edgeLearningRate: number;
+  /** How strongly a new edge's vector is started from its passages. 0 starts it at zeros. */
+  edgeStart: number;
+  /** A step scores this many of a node's children at most, beside those that its batch points to. */
+  sampledChildren: number;
   batchSize: number;
   /** Gradients accumulate over parts of a batch that hold at most this many tokens. */
   microBatchTokens: number;

@@ -85,7 +85,7 @@ const generator: KindChecks = {
     const random = createRandom(1);
     return inTurn(passagesOf(corpus), async (request) =>
       pipeline.samplesQueries
-        ? Array.from({ length: 8 }, () => pipeline.sampleQuery({ ...request, random }))
+        ? Array.from({ length: 8 }, (_, turn) => pipeline.sampleQuery({ ...request, random, turn }))
         : pipeline.generateQueries(request),
     );
   },

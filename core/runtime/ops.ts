@@ -66,11 +66,25 @@ export function gather(table: Tensor, ids: Tensor): Tensor {
   return withGradient(
     [table],
     () => tf.gather(table, ids),
-    (dy, [, , places]) => {
-      const rows = tf.reshape(dy, [ids.size, ...table.shape.slice(1)]);
-      const scatter = (): Tensor => tf.scatterND(tf.reshape(places, [-1, 1]), rows, table.shape);
-      return [fused('ScatterAdd', { ids: places, rows }, { shape: table.shape }, scatter)];
-    },
+    (dy, [, , places]) => [
+      summedAt(tf.reshape(dy, [ids.size, ...table.shape.slice(1)]), places, table.shape),
+    ],
+    [ids],
+  );
+}
+
+function summedAt(rows: Tensor, ids: Tensor, shape: number[]): Tensor {
+  return fused('ScatterAdd', { ids, rows }, { shape }, () =>
+    tf.scatterND(tf.reshape(ids, [-1, 1]), rows, shape),
+  );
+}
+
+/** Zeros of a shape, with each row added at its id. */
+export function scatterAdd(rows: Tensor, ids: Tensor, shape: number[]): Tensor {
+  return withGradient(
+    [rows],
+    () => summedAt(rows, ids, shape),
+    (dy, [, , places]) => [tf.gather(dy, places)],
     [ids],
   );
 }

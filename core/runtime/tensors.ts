@@ -28,6 +28,10 @@ export function zeros(shape: number[]): FloatTensor {
   return { data: new Float32Array(sizeOf(shape)), shape };
 }
 
+export function wholeZeros(shape: number[]): HostTensor<Int32Array> {
+  return { data: new Int32Array(sizeOf(shape)), shape };
+}
+
 export function scalar(value: number): FloatTensor {
   return { data: Float32Array.of(value), shape: [] };
 }

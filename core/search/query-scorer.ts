@@ -4,6 +4,8 @@ import type { T5Config } from '../model/t5/config.js';
 import { T5Session, type T5Part } from '../model/t5/session.js';
 import type { Runnable } from '../runtime/program.js';
 import { integers, rowOf, stackRows } from '../runtime/tensors.js';
+import type { Matches, TermMatcher } from '../terms/matcher.js';
+import { termFeeds } from '../terms/term-feeds.js';
 import { EdgeColumns } from '../trie/edge-columns.js';
 import { TrieSteps } from '../trie/trie-steps.js';
 import type { IdentifierTrie } from '../trie/trie.js';
@@ -14,6 +16,8 @@ export interface ScoringModel {
   run: Record<T5Part, Runnable>;
   /** The vector of the edge that leads to a node, if the model has edge vectors. */
   edgeVector?: (node: number) => Float32Array;
+  /** If the model has term weights. */
+  terms?: TermMatcher;
 }
 
 /** Bounds the [steps, choices] matrix of one call of the head. */
@@ -35,9 +39,11 @@ export class QueryScorer {
     private readonly scoring: ScoringModel,
     private readonly trie: IdentifierTrie,
     private readonly session: T5Session,
-    firstStep: number,
+    /** Which of the session's inputs it is. */
+    private readonly input: number,
+    private readonly matches?: Matches,
   ) {
-    this.steps = new TrieSteps(trie, session.tree, scoring.model.branchTokensOnly, firstStep);
+    this.steps = new TrieSteps(trie, session.tree, scoring.model.branchTokensOnly, input);
   }
 
   /** One for each query. They share passes through the model when they are used at the same time. */
@@ -47,7 +53,9 @@ export class QueryScorer {
     queries: number[][],
   ): Promise<QueryScorer[]> {
     const session = await T5Session.start(scoring.config, scoring.run, ...queries);
-    return queries.map((_, firstStep) => new QueryScorer(scoring, trie, session, firstStep));
+    return queries.map(
+      (query, input) => new QueryScorer(scoring, trie, session, input, scoring.terms?.match(query)),
+    );
   }
 
   get normalised(): boolean {
@@ -72,12 +80,20 @@ export class QueryScorer {
 
   private async scoreAmongChildren(nodes: number[]): Promise<void> {
     const { edgeVector, config } = this.scoring;
+    const { matches } = this;
     for (const chunk of chunks(nodes)) {
       const columns = new EdgeColumns(this.trie);
       const starts = chunk.map((node) => columns.of(node));
       const feeds = { ...columns.feeds(), stepNodes: integers(chunk) };
       if (edgeVector)
         Object.assign(feeds, { edgeVectors: stackRows(columns.children.map(edgeVector), config.width) });
+      if (matches) {
+        const rows = chunk.map((node, row): [number, number] => [node, row]);
+        Object.assign(
+          feeds,
+          termFeeds([{ matches, firstToken: this.session.spans[this.input][0], rows }], columns),
+        );
+      }
       const logProbs = await this.session.logProbs(
         chunk.map((node) => this.steps.atNode(node)),
         feeds,

@@ -4,6 +4,9 @@ import { decodeGraphs } from '../model/graph-bundle.js';
 import type { T5Part } from '../model/t5/session.js';
 import { Tokenizer } from '../model/tokenizer.js';
 import type { Device, LoadedGraphs } from '../runtime/device.js';
+import { TermMatcher } from '../terms/matcher.js';
+import { wordsIn } from '../terms/table-file.js';
+import { TermTable } from '../terms/term-table.js';
 import type { Checkpoint } from '../training/checkpoint.js';
 import type { IdentifierTrie } from '../trie/trie.js';
 import { decodeEdgeRow } from './edge-rows.js';
@@ -12,33 +15,38 @@ import { queryTokens } from './query-tokens.js';
 
 const CACHED_EDGE_VECTORS = 50_000;
 
+type RowFiles = Partial<Record<'edges' | 'terms', RowReader>>;
+
 /** A checkpoint, loaded to answer queries. It needs neither the backbone's files nor TensorFlow.js. */
 export class TrainedModel {
-  /** Whether its file of edge vectors has failed a read. */
+  /** Whether one of its files of rows has failed a read. */
   isDamaged = false;
   private readonly reader: TrieReader;
   private readonly edgeVectors = new Map<number, Float32Array>();
+  private terms: TermMatcher | undefined;
 
   private constructor(
     readonly checkpoint: Checkpoint,
     readonly tokenizer: Tokenizer,
     private readonly graphs: LoadedGraphs<T5Part>,
-    private readonly edges: RowReader | undefined,
+    private readonly rows: RowFiles,
   ) {
     this.reader = new TrieReader(checkpoint.trie);
   }
 
   /** It takes hold of its files at once, so call it inside the read that named them, and await it outside. */
   static async load(checkpoint: Checkpoint, files: Files, device: Device): Promise<TrainedModel> {
-    const edges = checkpoint.files.edges && files.openRows(checkpoint.files.edges);
+    const rows: RowFiles = {};
     try {
+      for (const name of ['edges', 'terms'] as const)
+        if (checkpoint.files[name]) rows[name] = files.openRows(checkpoint.files[name]);
       const [graphs, tokenizer] = await Promise.all([
         files.read(checkpoint.files.graphs),
         files.read(checkpoint.files.tokenizer).then((json) => new Tokenizer(json.toString())),
       ]);
-      return new TrainedModel(checkpoint, tokenizer, await device.load<T5Part>(decodeGraphs(graphs)), edges);
+      return new TrainedModel(checkpoint, tokenizer, await device.load<T5Part>(decodeGraphs(graphs)), rows);
     } catch (error) {
-      edges?.close();
+      for (const file of Object.values(rows)) file.close();
       throw error;
     }
   }
@@ -54,25 +62,35 @@ export class TrainedModel {
   async scorers(trie: IdentifierTrie, queries: readonly string[]): Promise<QueryScorer[]> {
     const { config, model } = this.checkpoint;
     const tokens = await queryTokens(queries, { config, model, tokenizer: this.tokenizer });
-    const edgeVector = this.edges && ((node: number): Float32Array => this.edgeVector(node));
-    return QueryScorer.start({ config, model, run: this.graphs.run, edgeVector }, trie, tokens);
+    const edgeVector = this.rows.edges && ((node: number): Float32Array => this.edgeVector(node));
+    if (this.rows.terms)
+      this.terms ??= new TermMatcher(new TermTable(wordsIn((row) => this.read('terms', row))));
+    return QueryScorer.start(
+      { config, model, run: this.graphs.run, edgeVector, terms: this.terms },
+      trie,
+      tokens,
+    );
   }
 
   async close(): Promise<void> {
-    this.edges?.close();
+    for (const file of Object.values(this.rows)) file.close();
     await this.graphs.close();
   }
 
   private edgeVector(node: number): Float32Array {
     if (!this.edgeVectors.has(node)) {
       if (this.edgeVectors.size === CACHED_EDGE_VECTORS) this.edgeVectors.clear();
-      try {
-        this.edgeVectors.set(node, decodeEdgeRow(this.edges!.read(node)));
-      } catch (error) {
-        this.isDamaged = true;
-        throw error;
-      }
+      this.edgeVectors.set(node, decodeEdgeRow(this.read('edges', node)));
     }
     return this.edgeVectors.get(node)!;
+  }
+
+  private read(file: keyof RowFiles, row: number): Uint8Array {
+    try {
+      return this.rows[file]!.read(row);
+    } catch (error) {
+      this.isDamaged = true;
+      throw error;
+    }
   }
 }

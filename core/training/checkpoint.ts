@@ -33,7 +33,7 @@ export interface Checkpoint {
   /** The corpus commit that its trie was built from. */
   commit: number;
   trie: TrieRef & { edgeIds: number; mostRoutes: number };
-  files: { state: FileRef; graphs: FileRef; tokenizer: FileRef; edges?: FileRef };
+  files: { state: FileRef; graphs: FileRef; tokenizer: FileRef; edges?: FileRef; terms?: FileRef };
   plan: Plan;
   examples: number;
   weights: RankingWeights;

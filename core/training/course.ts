@@ -105,7 +105,7 @@ export async function examplesAt(
   loss: Loss,
   first: number,
   count: number,
-): Promise<(Example & { text: string; isReplay: boolean })[]> {
+): Promise<(Example & { text: string; isReplay: boolean; isLabelled?: boolean })[]> {
   const { sampler, plan, trie, backbone } = course;
   const drawn = Array.from({ length: count }, (_, index) => {
     const random = exampleRandom(plan.seed + plan.examplesBefore, first + index);
@@ -132,6 +132,7 @@ export async function examplesAt(
   return drawn.map(({ pair, targets }, index) => ({
     text: pair.query,
     isReplay: !sampler.isFresh(pair.owner),
+    isLabelled: pair.isLabelled,
     query: tokens[index],
     targets,
   }));

@@ -1,5 +1,6 @@
 import type { ModelSettings } from '../contracts/settings.js';
 import { PrefixTree } from '../model/prefix-tree.js';
+import type { Matches } from '../terms/matcher.js';
 import type { EdgeColumns } from '../trie/edge-columns.js';
 import { TrieSteps } from '../trie/trie-steps.js';
 import { pathTo, tokensInto, type IdentifierTrie } from '../trie/trie.js';
@@ -7,6 +8,8 @@ import { pathTo, tokensInto, type IdentifierTrie } from '../trie/trie.js';
 /** A tokenised query and the identifiers that it should generate. */
 export interface Example {
   query: number[];
+  /** Absent where the network is to find the targets by itself. */
+  matches?: Matches;
   targets: { leaf: number; weight: number }[];
 }
 
@@ -18,8 +21,7 @@ export interface Choice {
 }
 
 /** An example whose targets share one prefix tree. */
-export interface TreeExample {
-  query: number[];
+export interface TreeExample extends Omit<Example, 'targets'> {
   tree: PrefixTree;
   targets: { choices: Choice[]; weight: number }[];
 }
@@ -33,7 +35,7 @@ export interface TreeContext {
 }
 
 export function toTree(
-  { query, targets }: Example,
+  { query, matches, targets }: Example,
   { trie, model, startToken, columns }: TreeContext,
 ): TreeExample {
   const tree = new PrefixTree(startToken);
@@ -41,7 +43,7 @@ export function toTree(
   const choicesInto = (child: number): Choice[] => {
     const { parent: node, branch: edge } = trie.node(child);
     if (model.softmax === 'children')
-      return [{ step: steps.atNode(node), node, column: columns.of(node) + edge }];
+      return [{ step: steps.atNode(node), node, column: columns.of(node, edge) }];
     return tokensInto(trie, child).map((column, offset) => ({
       step: steps.atPosition({ node, edge, offset }),
       node,
@@ -50,6 +52,7 @@ export function toTree(
   };
   return {
     query,
+    matches,
     tree,
     targets: targets.map(({ leaf, weight }) => ({
       weight,

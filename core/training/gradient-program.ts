@@ -3,6 +3,8 @@ import { choiceLogits, headInputs } from '../model/t5/heads.js';
 import { tokenRowInputs, tokenRows } from '../model/t5/inputs.js';
 import { EMBEDDINGS } from '../model/t5/config.js';
 import { T5 } from '../model/t5/t5.js';
+import { TERM_INPUTS, termWeights, withTermBonus } from '../model/t5/term-head.js';
+import { hasTermWeights } from '../model/t5/term-weights.js';
 import { Weights } from '../model/weights.js';
 import { lossOps } from '../runtime/loss-ops.js';
 import {
@@ -66,15 +68,15 @@ export function gradientProgram(
   const batchLoss = (trainables: Tensors, inputs: Tensors): Tensor => {
     const weights = new Weights(recipe.parameters, precision, trainables);
     const t5 = new T5(config, weights);
-    const { hidden } = t5.decode(
-      tokenRows('decoder', inputs),
-      t5.encode(tokenRows('encoder', inputs)),
-      inputs.memoryMask,
-    );
-    const { logits, mask } = choiceLogits(hidden, weights, outputMatrixOf(recipe), {
+    const { states, memory } = t5.encode(tokenRows('encoder', inputs));
+    const { hidden } = t5.decode(tokenRows('decoder', inputs), memory, inputs.memoryMask);
+    const { logits: own, mask } = choiceLogits(hidden, weights, outputMatrixOf(recipe), {
       ...inputs,
       ...trainables,
     });
+    const logits = hasTermWeights(model)
+      ? withTermBonus(own, { ...inputs, termWeights: termWeights(states, weights) })
+      : own;
     const losses = loss.compute(
       lossInputs(mask ? add(logits, inputs.edgeOffsets) : logits, mask, inputs, training.labelSmoothing),
       lossOps,
@@ -92,6 +94,7 @@ export function gradientProgram(
         ? { [EMBEDDINGS]: floatInput('usedTokens', config.width) }
         : {}),
       ...(model.softmax === 'children' ? { edgeOffsets: floatInput('edges') } : {}),
+      ...(hasTermWeights(model) && TERM_INPUTS),
       targetWeights: floatInput('examples', 'targets'),
       targetMask: floatInput('examples', 'targets'),
       choiceMask: floatInput(...perChoice),

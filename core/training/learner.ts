@@ -6,7 +6,16 @@ import { EMBEDDINGS } from '../model/t5/config.js';
 import { createRandom } from '../random.js';
 import { isOutOfMemory } from '../runtime/out-of-memory.js';
 import type { Runnable, Workspace } from '../runtime/program.js';
-import { addPrefix, integers, mapValues, RESIDENT, scalar, underPrefix, zeros } from '../runtime/tensors.js';
+import {
+  addPrefix,
+  integers,
+  mapValues,
+  RESIDENT,
+  rowOf,
+  scalar,
+  underPrefix,
+  zeros,
+} from '../runtime/tensors.js';
 import type { Feeds, FloatTensor, Precision } from '../runtime/tensors.js';
 import { EdgeColumns } from '../trie/edge-columns.js';
 import type { IdentifierTrie } from '../trie/trie.js';
@@ -24,6 +33,7 @@ import {
 } from './step-names.js';
 import { denseTrainables, hasSparseEmbeddings, type Recipe } from './trainables.js';
 import { denseUpdateProgram, rowUpdateProgram, slotShapes } from './update-program.js';
+import { sampleWideNodes } from './wide-nodes.js';
 
 /** Trained tensors and the optimizer's statistics, as a checkpoint holds them. */
 export type LearnerState = Record<string, StoredTensor>;
@@ -49,6 +59,8 @@ export interface LearnerOptions {
   precision: Precision;
   seed: number;
   saved?: LearnerState;
+  /** By edge id: the vector of an edge that training has yet to touch, if not zeros. */
+  edgeStarts?: Map<number, Float32Array>;
   /** By node: added in training to the logit of the edge that leads there. */
   offsets?: Float32Array;
   pace?: Pace;
@@ -66,12 +78,17 @@ export function diverged(what: string): PdmrError {
   return new PdmrError('TRAINING_DIVERGED', message);
 }
 
-export function sparseTables(recipe: Recipe, saved: LearnerState): Record<SparseTable, SparseRows> {
-  const table = (name: SparseTable, initial?: FloatTensor): SparseRows =>
+export function sparseTables(
+  recipe: Recipe,
+  saved: LearnerState,
+  edgeStarts?: LearnerOptions['edgeStarts'],
+): Record<SparseTable, SparseRows> {
+  const table = (name: SparseTable, initial: (id: number) => Float32Array | undefined): SparseRows =>
     new SparseRows(recipe.config.width, underPrefix(`${name}/`, saved), initial);
+  const embeddings = recipe.parameters(EMBEDDINGS);
   return {
-    [EMBEDDINGS]: table(EMBEDDINGS, recipe.parameters(EMBEDDINGS)),
-    [EDGE_VECTORS]: table(EDGE_VECTORS),
+    [EMBEDDINGS]: table(EMBEDDINGS, (token) => rowOf(embeddings, token)),
+    [EDGE_VECTORS]: table(EDGE_VECTORS, (edge) => edgeStarts?.get(edge)),
   };
 }
 
@@ -87,7 +104,7 @@ export class Learner {
     private readonly trained: TrainedShapes,
     private readonly run: Record<'gradients' | 'updateDense' | SparseTable, Runnable>,
   ) {
-    this.tables = sparseTables(options.recipe, saved);
+    this.tables = sparseTables(options.recipe, saved, options.edgeStarts);
     this.updates = saved.updates?.data[0] ?? 0;
     this.microBatchTokens = options.recipe.training.microBatchTokens;
   }
@@ -113,9 +130,12 @@ export class Learner {
 
   /** `schedule` multiplies every learning rate. Returns the batch's mean loss before the step. */
   async step(batch: Example[], schedule: number): Promise<{ loss: number; gradientNorm: number }> {
-    const { recipe, trie } = this.options;
+    const { recipe, trie, seed } = this.options;
     const { config, model, training } = recipe;
-    const columns = new EdgeColumns(trie);
+    const columns = new EdgeColumns(
+      trie,
+      sampleWideNodes(batch, trie, training.sampledChildren, createRandom(seed, 7, this.updates)),
+    );
     const examples = batch.map((example) =>
       toTree(example, { trie, model, startToken: config.startToken, columns }),
     );
@@ -200,19 +220,24 @@ export class Learner {
     columns: EdgeColumns,
     gathered: GatheredRows[],
   ): Promise<number> {
-    const { config, model } = this.options.recipe;
     const usedTokens = gathered.find(({ table }) => table === EMBEDDINGS)?.ids;
     const rowOfToken = new Map(usedTokens?.map((token, row) => [token, row]));
     const renumber = usedTokens && ((token: number): number => rowOfToken.get(token) ?? 0);
-    const offsets = Float32Array.from(columns.children, (child) => this.options.offsets?.[child] ?? 0);
+    const offsets = Float32Array.from(
+      columns.children,
+      (child, column) => (this.options.offsets?.[child] ?? 0) + columns.logCounts[column],
+    );
     const edgeOffsets = { data: offsets, shape: [offsets.length] };
     const shared: Feeds = { ...columns.feeds(), edgeOffsets, share: scalar(1 / batches.flat().length) };
     for (const { table, parts } of gathered) shared[table] = parts.value;
 
     let loss = 0;
-    const width = model.softmax === 'children' ? columns.children.length : config.vocabulary;
     for (const [index, part] of batches.entries()) {
-      const feeds = { ...shared, ...pack(part, config, width, renumber), carry: scalar(index === 0 ? 0 : 1) };
+      const feeds = {
+        ...shared,
+        ...pack(part, this.options.recipe, columns, renumber),
+        carry: scalar(index === 0 ? 0 : 1),
+      };
       const outputs = await this.run.gradients(feeds);
       loss += outputs.loss.data[0];
       for (const { table, gradient } of gathered) {

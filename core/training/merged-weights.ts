@@ -1,5 +1,6 @@
 import { ADAPTER_DOWN, ADAPTER_UP, MERGE_ADAPTER } from '../model/adapters.js';
 import { EMBEDDINGS, OUTPUT_MATRIX } from '../model/t5/config.js';
+import { TERM_HEAD } from '../model/t5/term-weights.js';
 import type { Workspace } from '../runtime/program.js';
 import { RESIDENT, underPrefix, type FloatTensor } from '../runtime/tensors.js';
 import { sparseTables, type LearnerState } from './learner.js';
@@ -19,7 +20,9 @@ export async function mergedWeights(
     const [down, up] = [trained[name + ADAPTER_DOWN], trained[name + ADAPTER_UP]];
     merged[name] = down ? (await merge({ matrix, down, up })).merged : (trained[name] ?? matrix);
   }
-  if (hasSparseEmbeddings(recipe)) merged[EMBEDDINGS] = sparseTables(recipe, state)[EMBEDDINGS].dense();
+  if (hasSparseEmbeddings(recipe))
+    merged[EMBEDDINGS] = sparseTables(recipe, state)[EMBEDDINGS].dense(merged[EMBEDDINGS].shape[0]);
   merged[OUTPUT_MATRIX] = merged[outputMatrixOf(recipe)];
+  if (trained[TERM_HEAD]) merged[TERM_HEAD] = trained[TERM_HEAD];
   return merged;
 }

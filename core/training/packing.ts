@@ -1,7 +1,10 @@
-import type { T5Config } from '../model/t5/config.js';
+import { hasTermWeights } from '../model/t5/term-weights.js';
 import { DecoderLayout, EncoderLayout, MemoryLayout } from '../model/t5/layout.js';
-import { zeros, type Feeds, type HostTensor } from '../runtime/tensors.js';
+import { wholeZeros, zeros, type Feeds } from '../runtime/tensors.js';
+import { termFeeds, type PlacedQuery } from '../terms/term-feeds.js';
+import type { EdgeColumns } from '../trie/edge-columns.js';
 import type { TreeExample } from './example.js';
+import type { Recipe } from './trainables.js';
 
 /** Attention costs the square of a row's length, and short rows leave more padding. */
 const TOKENS_PER_ROW = 80;
@@ -59,10 +62,6 @@ function arrange(examples: TreeExample[]): Rows {
   };
 }
 
-function wholeNumbers(shape: number[]): HostTensor<Int32Array> {
-  return { data: new Int32Array(zeros(shape).data.buffer), shape };
-}
-
 /** Where each target's choices lie in the [steps, columns] logits. */
 function targetFeeds({ placements, count, treeLength }: Rows, columns: number): Feeds {
   const targetCount = most(placements, ({ example }) => example.targets.length);
@@ -75,9 +74,9 @@ function targetFeeds({ placements, count, treeLength }: Rows, columns: number): 
     targetWeights: zeros(perTarget),
     targetMask: zeros(perTarget),
     choiceMask: zeros(perChoice),
-    choiceSteps: wholeNumbers(perChoice),
-    choiceCells: wholeNumbers(perChoice),
-    stepNodes: wholeNumbers([count, treeLength]),
+    choiceSteps: wholeZeros(perChoice),
+    choiceCells: wholeZeros(perChoice),
+    stepNodes: wholeZeros([count, treeLength]),
   };
   feeds.stepNodes.data.fill(-1);
   placements.forEach(({ example, row, treeOffset }, exampleIndex) => {
@@ -97,11 +96,23 @@ function targetFeeds({ placements, count, treeLength }: Rows, columns: number): 
   return feeds;
 }
 
+function placedQueries({ placements, queryLength, treeLength }: Rows): PlacedQuery[] {
+  return placements.map(({ example: { matches, targets }, row, queryOffset, treeOffset }) => ({
+    matches,
+    firstToken: row * queryLength + queryOffset,
+    rows: new Map(
+      targets.flatMap(({ choices }) =>
+        choices.map(({ node, step }) => [node, row * treeLength + treeOffset + step]),
+      ),
+    ),
+  }));
+}
+
 /** Packs several queries into each encoder row, and their prefix trees into the decoder row beside it. */
 export function pack(
   examples: TreeExample[],
-  config: T5Config,
-  columns: number,
+  { config, model }: Pick<Recipe, 'config' | 'model'>,
+  columns: EdgeColumns,
   renumber?: (token: number) => number,
 ): Feeds {
   const rows = arrange(examples);
@@ -117,6 +128,7 @@ export function pack(
     ...encoder.feeds(renumber),
     ...decoder.feeds(renumber),
     memoryMask: memory.mask,
-    ...targetFeeds(rows, columns),
+    ...targetFeeds(rows, model.softmax === 'children' ? columns.children.length : config.vocabulary),
+    ...(hasTermWeights(model) && termFeeds(placedQueries(rows), columns)),
   };
 }

@@ -22,6 +22,7 @@ import { writeCheckpointFiles } from './checkpoint-files.js';
 import type { Course, TrainingContext } from './course.js';
 import { diverged, type LearnerState } from './learner.js';
 import { teachingOf } from './planning.js';
+import type { Study } from './study.js';
 
 /** Removes the files and tries that the manifest does not name. It needs the training lock. */
 export async function removeUnused(store: Store): Promise<void> {
@@ -68,7 +69,7 @@ async function proven(
 /** Saves the course's progress as the index's latest checkpoint, in one commit. */
 export async function publish(
   context: TrainingContext,
-  course: Omit<Course, 'sampler'>,
+  course: Omit<Course, 'sampler'> & { study?: Study },
   workspace: Workspace,
   state: LearnerState,
   endsEpoch: boolean,

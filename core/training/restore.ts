@@ -1,30 +1,48 @@
 import { DamageError, type FileRef, type Store } from '../../storage/index.js';
 import { readTrie } from '../../storage/trie.js';
+import type { Corpus } from '../indexing/corpus.js';
 import { decodeSafetensors } from '../model/safetensors.js';
 import type { Device } from '../runtime/device.js';
 import { loadBackbone } from './backbone.js';
 import { checkpointsOf, filesOf, trainingOf, type Checkpoint } from './checkpoint.js';
 import type { TrainingContext } from './course.js';
+import { readTrainingCorpus } from './training-corpus.js';
 
 type ResolveModel = TrainingContext['resolveModel'];
 
+const isSound = ({ files }: Store, file: FileRef): Promise<boolean> =>
+  files.verify(file).then(
+    () => true,
+    () => false,
+  );
+
 async function rewrite(
-  store: Store,
+  corpus: Corpus,
   device: Device,
   resolveModel: ResolveModel,
   checkpoint: Checkpoint,
 ): Promise<Checkpoint['files']> {
-  const { backbone: named, files, trie } = checkpoint;
+  const { store } = corpus;
+  const { backbone: named, files } = checkpoint;
+  const trie = await readTrie(store, checkpoint.trie);
   const state = decodeSafetensors(await store.files.read(files.state));
   const backbone = await loadBackbone(await resolveModel(named.name, named.revision), checkpoint);
   const { writeCheckpointFiles } = await import('./checkpoint-files.js');
+  // These two also come from the text, which may have changed or be damaged, so sound ones are kept.
+  const kept: Partial<Checkpoint['files']> = {};
+  for (const name of ['edges', 'terms'] as const)
+    if (files[name] && (await isSound(store, files[name]))) kept[name] = files[name];
+  const { studyCorpus } = await import('./study.js');
+  const study =
+    kept.edges === files.edges && kept.terms === files.terms
+      ? undefined
+      : await studyCorpus({ ...(await readTrainingCorpus(corpus)), trie, backbone });
   const workspace = await device.workspace();
   try {
-    return await writeCheckpointFiles(
-      store.files,
-      { backbone, trie: await readTrie(store, trie), workspace },
-      state,
-    );
+    return {
+      ...(await writeCheckpointFiles(store.files, { backbone, trie, study, workspace }, state)),
+      ...kept,
+    };
   } finally {
     await workspace.close();
   }
@@ -35,18 +53,15 @@ async function rewrite(
  * Where the state, the trie or the manifest is damaged too, it leaves the index to the general repair.
  */
 export async function restoreSearchFiles(
-  store: Store,
+  corpus: Corpus,
   device: Device,
   resolveModel: ResolveModel,
 ): Promise<string[]> {
-  const isSound = (file: FileRef): Promise<boolean> =>
-    store.files.verify(file).then(
-      () => true,
-      () => false,
-    );
+  const { store } = corpus;
   const read = (): Promise<ReturnType<typeof trainingOf>> => store.read((view) => trainingOf(view.manifest));
   const listed = await read().catch(() => undefined);
-  if (!listed || (await Promise.all(filesOf(listed).map(isSound))).every(Boolean)) return [];
+  if (!listed || (await Promise.all(filesOf(listed).map((file) => isSound(store, file)))).every(Boolean))
+    return [];
 
   const lock = await store.lock('training');
   try {
@@ -55,7 +70,7 @@ export async function restoreSearchFiles(
     for (const checkpoint of checkpointsOf(training)) {
       const { checksum } = checkpoint.files.state;
       if (!rewritten.has(checksum))
-        rewritten.set(checksum, await rewrite(store, device, resolveModel, checkpoint));
+        rewritten.set(checksum, await rewrite(corpus, device, resolveModel, checkpoint));
       checkpoint.files = rewritten.get(checksum)!;
     }
     await store.write((tx) => tx.update({ training, files: filesOf(training) }));

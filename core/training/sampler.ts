@@ -12,6 +12,8 @@ export interface Pair {
   query: string;
   owner: TrainingDocument;
   passage: number;
+  /** Whether a person asked it. */
+  isLabelled?: boolean;
 }
 
 export interface AlignedLabel {
@@ -157,8 +159,18 @@ export class Sampler {
     const written = this.options.generated?.get(owner)![passage];
     const query = written
       ? written[round % written.length]
-      : this.options.pipeline.sampleQuery({ document: owner.document, passage, random });
+      : this.options.pipeline.sampleQuery({
+          document: owner.document,
+          passage,
+          random,
+          turn: this.firstTurn(owner, passage) + round,
+        });
     return { query, owner, passage };
+  }
+
+  /** Differs between plans, or short ones would all train on the same few sentences. */
+  private firstTurn({ identifiers }: TrainingDocument, passage: number): number {
+    return Math.floor(createRandom(this.options.seed, 8, identifiers[0].name % 2 ** 32, passage)() * 2 ** 20);
   }
 
   /** Visits every passage that has queries before it repeats any. */
@@ -197,7 +209,10 @@ export class Sampler {
 }
 
 function labelSource({ query, owner, passages }: AlignedLabel): Source {
-  return { owner, draw: (_round, random) => ({ query, owner, passage: pick(passages, random) }) };
+  return {
+    owner,
+    draw: (_round, random) => ({ query, owner, passage: pick(passages, random), isLabelled: true }),
+  };
 }
 
 /** The source of chance for one example. */

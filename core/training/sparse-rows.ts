@@ -13,16 +13,13 @@ export class SparseRows {
     private readonly width: number,
     saved: Record<string, StoredTensor>,
     /** What untouched rows hold, if not zeros. */
-    private readonly initial?: FloatTensor,
+    private readonly initial: (id: number) => Float32Array | undefined,
   ) {
     saved.ids?.data.forEach((id, row) => this.rows.set(id, rowOf(saved.rows as FloatTensor, row)));
   }
 
   value(id: number): Float32Array {
-    return (
-      this.rows.get(id)?.subarray(0, this.width) ??
-      (this.initial ? rowOf(this.initial, id) : new Float32Array(this.width))
-    );
+    return this.rows.get(id)?.subarray(0, this.width) ?? this.initial(id) ?? new Float32Array(this.width);
   }
 
   gather(ids: readonly number[]): RowParts {
@@ -47,11 +44,12 @@ export class SparseRows {
     for (const id of this.rows.keys()) if (!ids.has(id)) this.rows.delete(id);
   }
 
-  /** The whole of a table that has initial values. */
-  dense(): FloatTensor {
-    const table = { data: this.initial!.data.slice(), shape: this.initial!.shape };
-    for (const id of this.rows.keys()) table.data.set(this.value(id), id * this.width);
-    return table;
+  /** The first `count` rows. */
+  dense(count: number): FloatTensor {
+    return stackRows(
+      Array.from({ length: count }, (_, id) => this.value(id)),
+      this.width,
+    );
   }
 
   save(): Record<string, StoredTensor> {

@@ -2,8 +2,9 @@ import type { ModelSettings, TrainingSettings } from '../contracts/settings.js';
 import { createAdapter } from '../model/adapters.js';
 import type { Parameters } from '../model/pretrained.js';
 import { EMBEDDINGS, OUTPUT_MATRIX, type T5Config } from '../model/t5/config.js';
+import { hasTermWeights, TERM_HEAD } from '../model/t5/term-weights.js';
 import type { Random } from '../random.js';
-import type { FloatTensor } from '../runtime/tensors.js';
+import { zeros, type FloatTensor } from '../runtime/tensors.js';
 
 /** A backbone and the way that it is trained. */
 export interface Recipe {
@@ -40,5 +41,6 @@ export function denseTrainables(recipe: Recipe, random: Random): Record<string, 
       Object.assign(trainables, createAdapter(name, weight.shape, recipe.model.adapterRank, random));
     }
   }
+  if (hasTermWeights(recipe.model)) trainables[TERM_HEAD] = zeros([recipe.config.width, 2]);
   return trainables;
 }

@@ -1,6 +1,8 @@
 import type { TrainOptions, TrainResult } from '../contracts/engine.js';
 import { throwIfAborted } from '../errors.js';
 import type { Workspace } from '../runtime/program.js';
+import { TermMatcher } from '../terms/matcher.js';
+import { TermTable } from '../terms/term-table.js';
 import { trieOf } from '../trie/trie.js';
 import { isFinished } from './checkpoint.js';
 import { examplesAt, type Course, type TrainingContext } from './course.js';
@@ -10,6 +12,7 @@ import { priorOffsets } from './prior-offsets.js';
 import { publish } from './publish.js';
 import { Schedule } from './schedule.js';
 import { EDGE_VECTORS } from './step-names.js';
+import { studyCorpus, type Study } from './study.js';
 
 /** Leaves time within five minutes to set up and to save. */
 export const DEFAULT_BUDGET_SECONDS = 280;
@@ -35,6 +38,7 @@ function scheduleOf(
 async function createLearner(
   { pipeline, device }: TrainingContext,
   course: Course,
+  { edgeStarts }: Study,
   workspace: Workspace,
 ): Promise<Learner> {
   const { backbone, trie, sampler, plan, saved } = course;
@@ -48,6 +52,7 @@ async function createLearner(
     precision: (await device.forLongWork()).prefersInt8 ? backbone.model.precision : 'float32',
     seed: plan.seed,
     saved,
+    edgeStarts,
     offsets,
     pace: await paceOf(course, loss, offsets),
   });
@@ -65,7 +70,9 @@ export async function runCourse(
   const { report, signal, device } = context;
   const { plan, sampler } = course;
   const { batchSize, epochs } = course.backbone.training;
-  const learner = await createLearner(context, course, workspace);
+  const study = await studyCorpus(course, signal);
+  const matcher = study.terms && new TermMatcher(TermTable.of(study.terms));
+  const learner = await createLearner(context, course, study, workspace);
   course.saved = undefined;
   throwIfAborted(signal);
 
@@ -84,6 +91,8 @@ export async function runCourse(
   for (let savedAt = 0, stops = false; !stops;) {
     const started = performance.now();
     const batch = await examplesAt(course, loss, plan.step * batchSize, batchSize);
+    // A synthetic query is copied from its passage. Matching would solve it, and the network would learn nothing.
+    for (const example of batch) if (example.isLabelled) example.matches = matcher?.match(example.query);
     const taken = await learner.step(batch, schedule.rateFactor);
     schedule.record((performance.now() - started) / 1000, taken.loss);
     const { step, steps } = plan;
@@ -100,7 +109,7 @@ export async function runCourse(
     const endsEpoch = epochs !== null && (step % stepsPerEpoch === 0 || isFinished(plan));
     const isDue = schedule.seconds - savedAt >= CHECKPOINT_SECONDS;
     if (isFinished(plan) || signal?.aborted || endsEpoch || isDue) {
-      await publish(context, course, workspace, await learner.state(), endsEpoch);
+      await publish(context, { ...course, study }, workspace, await learner.state(), endsEpoch);
       savedAt = schedule.seconds;
       stops = isFinished(plan) || signal?.aborted === true;
     }

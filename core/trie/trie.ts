@@ -32,6 +32,13 @@ export function pathTo(trie: IdentifierTrie, node: number): number[] {
   return path.reverse();
 }
 
+/** The highest node above a leaf that has only the leaf's document below it. */
+export function topOf(nodes: readonly TrieRecord[], leaf: number): number {
+  let top = leaf;
+  while (top !== ROOT && nodes[nodes[top].parent].document !== undefined) top = nodes[top].parent;
+  return top;
+}
+
 /** The tokens of the edge that leads to `node`. */
 export function tokensInto(trie: IdentifierTrie, node: number): number[] {
   const { parent, branch } = trie.node(node);

@@ -18,14 +18,14 @@ const TITLE_DROP_RATE = 0.25;
 const HAS_CONTENT = /[\p{L}\p{N}]/u;
 const HEADING_MARK = /^\s*#+\s/;
 
-function sampleSpan({ document, passage, random }: QuerySampleRequest, options: SpanOptions): string {
+function sampleSpan({ document, passage, random, turn }: QuerySampleRequest, options: SpanOptions): string {
   const source = document.passages[passage];
   const below = (limit: number): number => Math.floor(random() * limit);
   const sentences = Array.from(sentenceSpans(source.text), (span) => source.text.slice(...span)).filter(
     (text) => HAS_CONTENT.test(text),
   );
   const sentence =
-    sentences[below(sentences.length)] ?? (document.title.trim() || source.text.trim() || document.id);
+    sentences[turn % sentences.length] ?? (document.title.trim() || source.text.trim() || document.id);
   const words = splitWords(sentence.replace(HEADING_MARK, ''));
   const length = options.minWords + below(options.maxWords - options.minWords + 1);
   const start = below(Math.max(0, words.length - length) + 1);
@@ -53,7 +53,7 @@ export function spans(): Plugin<SpanOptions> {
     name: 'spans',
     kind: 'generator',
     outputVersion: 1,
-    description: 'Draws a few words of one sentence, afresh for every example. Needs no model.',
+    description: 'Draws a few words of each sentence in turn, afresh for every example. Needs no model.',
     options: {
       minWords: { description: 'The shortest span.', default: 5, integer: true, min: 1 },
       maxWords: { description: 'The longest span.', default: 11, integer: true, min: 1 },

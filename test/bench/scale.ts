@@ -1,6 +1,6 @@
 // Costs on generated corpora up to NQ320K's size, beside those on a small real one. It needs GNU time.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readJudgedQueries } from '../../dist/core/corpus/queries.js';
@@ -9,7 +9,7 @@ import { Sandbox } from '../support/cli.js';
 import { send, spawnServer } from '../support/served.js';
 import { writeCorpus } from './scale/corpus.js';
 import { Workload } from './speed/workload.js';
-import { figure, median, printReport, readArguments, THREADS } from './support.js';
+import { figure, median, printReport, readArguments, remembered, THREADS } from './support.js';
 
 const { folders, flags } = readArguments(
   'npm run bench:scale -- DATA TEXT [flags], two BEIR folders: the small corpus, and the source of sentences',
@@ -17,11 +17,14 @@ const { folders, flags } = readArguments(
     sizes: ['11000,110000', 'Documents in each generated corpus.'],
     steps: [12, 'Timed training steps.'],
     queries: [100, 'Warm queries.'],
-    out: ['', 'Keeps the indexes here.'],
+    out: ['', 'Keeps the indexes here. A later run reuses their ingest.'],
+    'only-ingest': [false, 'Stop before training.'],
     threads: THREADS,
   },
 );
 const load = new Workload(folders[0], flags);
+const out = flags.out || load.newFolder();
+mkdirSync(out, { recursive: true });
 const INGEST = fileURLToPath(new URL('scale/ingest.js', import.meta.url));
 
 function trieBytes(index) {
@@ -44,9 +47,14 @@ async function servedMegabytes(index, queries) {
 }
 
 async function costs(name, corpus, queriesOf) {
-  const index = flags.out ? join(flags.out, name) : load.newFolder();
+  const [index, ingested] = [name, `${name}-ingested`].map((folder) => join(out, folder));
+  const ingest = await remembered(ingested, () =>
+    load.measure([process.execPath, INGEST, ingested, corpus()]),
+  );
+  if (flags['only-ingest']) return { corpus: name, 'ingest, s': ingest.wallMs / 1000 };
+  rmSync(index, { recursive: true, force: true });
+  cpSync(ingested, index, { recursive: true });
   const queries = (await readJudgedQueries(queriesOf)).slice(0, flags.queries).map(({ text }) => text);
-  const ingest = await load.measure([process.execPath, INGEST, index, corpus]);
   const training = await load.ours('steps', { index, steps: flags.steps });
   const cold = [];
   for (const query of queries.slice(0, 3))
@@ -67,14 +75,16 @@ async function costs(name, corpus, queriesOf) {
     'index, MB': new Store(index).bytes() / 1e6,
   };
   console.error(JSON.stringify(result));
-  if (!flags.out) rmSync(index, { recursive: true });
   return result;
 }
 
-const results = [await costs('real', folders[0], folders[0])];
+const results = [await costs('real', () => folders[0], folders[0])];
 for (const size of flags.sizes.split(',').map(Number)) {
-  const corpus = load.newFile('corpus.jsonl', '');
-  writeCorpus(corpus, folders[1], size);
+  const corpus = () => {
+    const file = load.newFile('corpus.jsonl', '');
+    writeCorpus(file, folders[1], size);
+    return file;
+  };
   results.push(await costs(`generated-${size}`, corpus, folders[1]));
 }
 const [header, ...rows] = Object.keys(results[0]).map((key) => [

@@ -1,6 +1,6 @@
 // What the benchmarks share. They measure the built product, so `npm run build` comes first.
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -44,6 +44,13 @@ export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'pdmr-bench-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** The result of `make(folder)`, which is kept beside that folder so that it runs only once. */
+export async function remembered(folder, make) {
+  const file = `${folder}.json`;
+  if (!existsSync(file)) writeFileSync(file, JSON.stringify(await make(folder)));
+  return JSON.parse(readFileSync(file, 'utf8'));
 }
 
 export async function withEngine(options, use) {

@@ -16,10 +16,16 @@ import type { Weights } from '../weights.js';
 export interface HeadSettings {
   softmax: 'children' | 'vocabulary';
   edgeVectors: boolean;
+  termWeights?: boolean;
 }
 
 /** Edge vectors meet a hidden state of this length, whatever its own. */
 const EDGE_SCALE = 20;
+
+/** Each row at the given length. */
+export function direction(x: Tensor, length: number): Tensor {
+  return mul(x, withLastAxis(mul(rsqrt(add(sumLast(square(x)), 1e-12)), length)));
+}
 
 export function headInputs(
   { softmax, edgeVectors }: HeadSettings,
@@ -47,6 +53,5 @@ export function choiceLogits(
   const mask = sameGroup(stepNodes, edgeNodes);
   const logits = matMul(hidden, weights.rows(outputMatrix, edgeTokens), false, true);
   if (!edgeVectors) return { logits, mask };
-  const direction = mul(hidden, withLastAxis(mul(rsqrt(add(sumLast(square(hidden)), 1e-12)), EDGE_SCALE)));
-  return { logits: add(logits, matMul(direction, edgeVectors, false, true)), mask };
+  return { logits: add(logits, matMul(direction(hidden, EDGE_SCALE), edgeVectors, false, true)), mask };
 }

@@ -9,6 +9,8 @@ import { choiceLogits, headInputs, type HeadSettings } from './heads.js';
 import { tokenRowInputs, tokenRows } from './inputs.js';
 import type { T5Part } from './session.js';
 import { T5 } from './t5.js';
+import { TERM_INPUTS, termWeights, withTermBonus } from './term-head.js';
+import { hasTermWeights } from './term-weights.js';
 
 function flatten<Value>(name: string, layers: { keys: Value; values: Value }[]): Record<string, Value> {
   return Object.fromEntries(
@@ -27,6 +29,7 @@ export function inferencePrograms(
   rows: 1 | 'rows' = 1,
 ): Record<T5Part, Program> {
   const t5 = new T5(config, weights);
+  const weighsTerms = hasTermWeights(head);
   const layers = [...Array(config.decoderLayers).keys()];
   const cacheInputs = (name: string): Record<string, InputSpec> => {
     const spec = floatInput(rows, config.heads, name, config.headWidth);
@@ -44,7 +47,13 @@ export function inferencePrograms(
   return {
     encoder: {
       inputs: tokenRowInputs('encoder', 1, 'length', 'length'),
-      run: (inputs) => flatten('memory', t5.encode(tokenRows('encoder', inputs))),
+      run: (inputs) => {
+        const { states, memory } = t5.encode(tokenRows('encoder', inputs));
+        return {
+          ...flatten('memory', memory),
+          ...(weighsTerms && { termWeights: termWeights(states, weights) }),
+        };
+      },
     },
     decoder: {
       inputs: {
@@ -64,9 +73,14 @@ export function inferencePrograms(
       },
     },
     head: {
-      inputs: { hidden: floatInput('steps', config.width), ...headInputs(head, config.width, ['steps']) },
+      inputs: {
+        hidden: floatInput('steps', config.width),
+        ...headInputs(head, config.width, ['steps']),
+        ...(weighsTerms && { ...TERM_INPUTS, termWeights: floatInput('length', 2) }),
+      },
       run: (inputs) => {
-        const { logits, mask } = choiceLogits(inputs.hidden, weights, OUTPUT_MATRIX, inputs);
+        const { logits: own, mask } = choiceLogits(inputs.hidden, weights, OUTPUT_MATRIX, inputs);
+        const logits = weighsTerms ? withTermBonus(own, inputs) : own;
         return { logProbs: sub(logits, withLastAxis(logSumExp(logits, mask))) };
       },
     },

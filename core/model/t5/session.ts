@@ -34,8 +34,9 @@ export class T5Session {
   private constructor(
     private readonly config: T5Config,
     private readonly run: Record<T5Part, Runnable>,
+    /** All of the encoder's outputs. */
     private readonly memory: Feeds,
-    private readonly spans: Span[],
+    readonly spans: Span[],
   ) {
     this.tree = new PrefixTree(config.startToken, spans.length);
     this.past = emptyPast(memory);
@@ -58,11 +59,12 @@ export class T5Session {
     while (steps.some((step) => step >= this.hidden.length)) {
       await (this.pass ??= this.decodeNewSteps().finally(() => (this.pass = undefined)));
     }
+    const { termWeights } = this.memory;
     const hidden = stackRows(
       steps.map((step) => this.hidden[step]),
       this.config.width,
     );
-    return (await this.run.head({ hidden, ...choices })).logProbs;
+    return (await this.run.head({ hidden, ...choices, ...(termWeights && { termWeights }) })).logProbs;
   }
 
   private async decodeNewSteps(): Promise<void> {

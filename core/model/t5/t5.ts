@@ -31,8 +31,8 @@ export class T5 {
     private readonly weights: Weights,
   ) {}
 
-  /** Returns what each decoder layer attends to. */
-  encode(input: TokenRows): KeysAndValues[] {
+  /** `memory` is what each decoder layer attends to. */
+  encode(input: TokenRows): { states: Tensor; memory: KeysAndValues[] } {
     const rows = input.tokens.shape[0];
     const bias = this.positionBias('encoder', input);
     let x = this.embed(input.tokens);
@@ -43,10 +43,11 @@ export class T5 {
       x = add(x, this.attention(normed, own, bias, `${block}.0.SelfAttention`));
       x = add(x, this.feedForward(x, `${block}.1`));
     }
-    const memory = this.norm(x, 'encoder.final_layer_norm');
-    return Array.from({ length: this.config.decoderLayers }, (_, layer) =>
-      this.keysAndValues(memory, `decoder.block.${layer}.layer.1.EncDecAttention`, rows),
+    const states = this.norm(x, 'encoder.final_layer_norm');
+    const memory = Array.from({ length: this.config.decoderLayers }, (_, layer) =>
+      this.keysAndValues(states, `decoder.block.${layer}.layer.1.EncDecAttention`, rows),
     );
+    return { states, memory };
   }
 
   /** `past` holds the keys and values of tokens fed earlier; the returned `cache` adds the new ones. */

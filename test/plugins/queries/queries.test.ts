@@ -15,7 +15,9 @@ const bees = segmented(
 describe('span queries', () => {
   const draw = (document, options, count = 2000) => {
     const [pipeline, random] = [usePlugin('generator', 'spans', options), createRandom(1)];
-    return Array.from({ length: count }, () => pipeline.sampleQuery({ document, passage: 0, random }));
+    return Array.from({ length: count }, (_, turn) =>
+      pipeline.sampleQuery({ document, passage: 0, random, turn }),
+    );
   };
   const sentence = (letter) => Array.from({ length: 20 }, (_, i) => letter + i).join(' ');
   const document = segmented('d', 'TITLE', ['HEAD', `${sentence('A')}. ${sentence('B')}.`]);
