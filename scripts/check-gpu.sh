@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # On a machine with a GPU: runs the device checks on it, then times a T5-base training step at batch 256.
+# PYTHON names a Python with torch for CUDA and transformers, which is timed on the same batch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

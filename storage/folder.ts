@@ -71,19 +71,28 @@ function formatOf(marker: string): unknown {
   }
 }
 
-/** Whether the folder holds an index. It touches nothing, and throws if this release cannot read the index. */
-export function holdsIndex(folder: string): boolean {
+/** The format of the folder's index, if it holds one. It touches nothing, and throws if this release cannot read it. */
+function formatIn(folder: string): number | undefined {
   // The marker is written before the commit file, so it is looked for after it.
   const hasCommit = fs.existsSync(join(folder, COMMIT)) && readCommitLine(folder) !== undefined;
   const marker = readIfPresent(join(folder, MARKER));
-  if (marker === undefined && !hasCommit) return false;
+  if (marker === undefined && !hasCommit) return undefined;
   const format = formatOf(marker ?? '');
-  if (format === FORMAT_VERSION) return true;
-  if (typeof format !== 'number' || format < FORMAT_VERSION) throw new DamageError(`${MARKER} is unreadable`);
+  if (typeof format !== 'number' || format < 1) throw new DamageError(`${MARKER} is unreadable`);
+  if (format <= FORMAT_VERSION) return format;
   throw new StorageError(
     'INDEX_TOO_NEW',
-    `The index in ${folder} has format ${format}, and this release reads format ${FORMAT_VERSION}. Upgrade pdmr-engine.`,
+    `The index in ${folder} has format ${format}, and this release reads up to format ${FORMAT_VERSION}. Upgrade pdmr-engine.`,
   );
+}
+
+export function holdsIndex(folder: string): boolean {
+  return formatIn(folder) !== undefined;
+}
+
+/** Keeps older releases from misreading what a commit is about to add. */
+export function raiseFormat(folder: string): void {
+  if (formatIn(folder) !== FORMAT_VERSION) writeMarker(folder);
 }
 
 export function noIndex(folder: string): StorageError {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Seal } from './tables.js';
 
-export const FORMAT_VERSION = 1;
+/** Each format only adds to the one before, so an older index is read as it is. */
+export const FORMAT_VERSION = 2;
 export const MANIFEST_KEY = 'manifest';
 
 export interface FileRef {
@@ -52,6 +53,7 @@ export function emptyManifest(): Manifest {
 export function nextManifest(manifest: Manifest): Manifest {
   return {
     ...manifest,
+    format: FORMAT_VERSION,
     commit: manifest.commit + 1,
     stamp: randomUUID(),
     tables: structuredClone(manifest.tables),

@@ -100,7 +100,9 @@ export class Store {
       const tx = new Transaction(database);
       const result = await write(tx);
       try {
-        if (!(await tx.commit())) return result;
+        if (!tx.hasChanges) return result;
+        layout.raiseFormat(this.folder);
+        await tx.commit();
         layout.updateCommitFile(this.folder, tx.manifest.commit);
         await settle(database);
       } catch (error) {

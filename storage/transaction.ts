@@ -50,9 +50,12 @@ export class Transaction extends View {
     return this.changes.has(key) ? this.changes.get(key) : super.record(key);
   }
 
-  /** For the store. Writes one synced batch, unless nothing has changed. */
-  async commit(): Promise<boolean> {
-    if (this.changes.size === 0 && !this.slotsChanged) return false;
+  get hasChanges(): boolean {
+    return this.changes.size > 0 || this.slotsChanged;
+  }
+
+  /** For the store. Writes one synced batch. */
+  async commit(): Promise<void> {
     const batch = this.database.batch();
     for (const [key, record] of this.changes) {
       const replaced = super.record(key);
@@ -62,6 +65,5 @@ export class Transaction extends View {
       else if (replaced) batch.del(key);
     }
     await batch.put(MANIFEST_KEY, encodeRecord(MANIFEST_KEY, this.manifest)).write({ sync: true });
-    return true;
   }
 }

@@ -96,6 +96,7 @@ class NumbersById {
 /** The live documents of one commit. It lies in memory, so it stays valid after the read that gave it. */
 export class Catalog implements Iterable<CatalogEntry> {
   private hasLearned = false;
+  private live: number[] | undefined;
 
   constructor(
     readonly blocks: readonly Block[] = [],
@@ -109,6 +110,11 @@ export class Catalog implements Iterable<CatalogEntry> {
   /** In order of number. */
   *[Symbol.iterator](): Iterator<CatalogEntry> {
     for (const block of this.blocks) for (const entry of block) if (entry) yield entry;
+  }
+
+  /** In order. */
+  get liveNumbers(): readonly number[] {
+    return (this.live ??= Array.from(this, ({ number }) => number));
   }
 
   byNumber(number: number): CatalogEntry | undefined {

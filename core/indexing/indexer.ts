@@ -1,4 +1,3 @@
-import { FORMAT_VERSION } from '../../storage/index.js';
 import type { DocumentInput, Label } from '../contracts/documents.js';
 import type { Abortable, DocumentView, IndexOptions, IndexResult } from '../contracts/engine.js';
 import type { CheckResult, LabelOptions, LabelResult, Status } from '../contracts/engine.js';
@@ -90,7 +89,7 @@ export class Indexer {
       }
       replaced = [...changes.incoming.values()].flatMap(({ entry }) => entry ?? []);
     };
-    const result = await this.ingest({ gather, signal });
+    const result = await this.ingest({ gather, ids: [...positions.keys()], signal });
     this.warnOfReturn(replaced, 'replaced');
     return result;
   }
@@ -132,7 +131,12 @@ export class Indexer {
     });
   }
 
-  statusOf({ state, catalog, settings }: CorpusView): Omit<Status, 'untrained' | 'training'> {
+  statusOf({
+    state,
+    catalog,
+    settings,
+    store: { manifest },
+  }: CorpusView): Omit<Status, 'untrained' | 'training'> {
     const { store } = this.corpus;
     const counts = new Map<string | null, number>();
     for (const { source } of catalog) counts.set(source, (counts.get(source) ?? 0) + 1);
@@ -145,7 +149,7 @@ export class Indexer {
     return {
       ...state.counts,
       bytes,
-      formatVersion: FORMAT_VERSION,
+      formatVersion: manifest.format,
       sources,
       settings: structuredClone(settings),
     };

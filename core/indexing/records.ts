@@ -1,4 +1,4 @@
-// The stored form of a corpus, format 1. docs/storage.md explains it. Fields may be added, never changed.
+// The stored form of a corpus. docs/storage.md explains it. Fields may be added, never changed.
 import { defineTable, type Manifest, type Seal } from '../../storage/index.js';
 import type { FieldNames } from '../contracts/engine.js';
 import type { Identifier } from '../contracts/stages.js';

@@ -20,7 +20,6 @@ const BULK_TEXTS = 32;
 export class ModelLibrary implements Models {
   private readonly loading = new Map<string, Promise<unknown>>();
   private readonly closers: (() => Promise<void>)[] = [];
-  private scanner: Promise<DotProducts> | undefined;
   private longWork: Promise<ModelLibrary> | undefined;
 
   constructor(
@@ -62,13 +61,12 @@ export class ModelLibrary implements Models {
   }
 
   async dotProducts(blocks: readonly Uint8Array[], vector: Float32Array): Promise<Float32Array> {
-    return (await (this.scanner ??= this.loadScanner())).of(blocks, vector);
+    return (await this.shared('scan', () => this.loadScanner())).of(blocks, vector);
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.loading.values(), this.longWork, this.scanner]);
+    await Promise.allSettled([...this.loading.values(), this.longWork]);
     this.loading.clear();
-    this.scanner = undefined;
     this.longWork = undefined;
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
@@ -123,11 +121,16 @@ export class ModelLibrary implements Models {
     name: string,
     create: (files: ModelFiles, tokenizer: Tokenizer) => Promise<Model>,
   ): Promise<Model> {
-    const key = `${job} ${name}`;
+    return this.shared(`${job} ${name}`, async () => {
+      const files = await this.resolve(name);
+      return create(files, new Tokenizer(await readFile(files.tokenizer, 'utf8')));
+    });
+  }
+
+  /** A load that fails is tried again at the next call. */
+  private shared<Model>(key: string, load: () => Promise<Model>): Promise<Model> {
     if (!this.loading.has(key)) {
-      const loaded = this.resolve(name).then(async (files) =>
-        create(files, new Tokenizer(await readFile(files.tokenizer, 'utf8'))),
-      );
+      const loaded = load();
       this.loading.set(key, loaded);
       loaded.catch(() => this.loading.delete(key));
     }

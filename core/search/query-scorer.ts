@@ -23,6 +23,9 @@ export interface ScoringModel {
 /** Bounds the [steps, choices] matrix of one call of the head. */
 const STEPS_PER_HEAD = 64;
 
+/** Queries that share a pass attend over each other's tokens, which costs the square of their number. */
+const TOKENS_PER_SESSION = 96;
+
 function chunks<Item>(items: readonly Item[]): Item[][] {
   const count = Math.ceil(items.length / STEPS_PER_HEAD);
   return Array.from({ length: count }, (_, index) =>
@@ -52,10 +55,17 @@ export class QueryScorer {
     trie: IdentifierTrie,
     queries: number[][],
   ): Promise<QueryScorer[]> {
-    const session = await T5Session.start(scoring.config, scoring.run, ...queries);
-    return queries.map(
-      (query, input) => new QueryScorer(scoring, trie, session, input, scoring.terms?.match(query)),
-    );
+    const scorers: QueryScorer[] = [];
+    while (scorers.length < queries.length) {
+      let end = scorers.length;
+      for (let room = TOKENS_PER_SESSION; room > 0 && end < queries.length;) room -= queries[end++].length;
+      const group = queries.slice(scorers.length, end);
+      const session = await T5Session.start(scoring.config, scoring.run, ...group);
+      group.forEach((query, input) =>
+        scorers.push(new QueryScorer(scoring, trie, session, input, scoring.terms?.match(query))),
+      );
+    }
+    return scorers;
   }
 
   get normalised(): boolean {

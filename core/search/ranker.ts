@@ -96,11 +96,7 @@ export class Ranker {
     const usesGuides = request.ranking !== 'model' && pipeline.guides.length > 0;
     const guideScores = usesGuides ? await this.guideTotals() : undefined;
     if (request.ranking === 'guides' || !model) {
-      return bestGuided(
-        request.candidates ?? Array.from(view.catalog, ({ number }) => number),
-        guideScores!,
-        request.k,
-      );
+      return bestGuided(request.candidates ?? view.catalog.liveNumbers, guideScores!, request.k);
     }
 
     const coverage = coverageOf(view, model);

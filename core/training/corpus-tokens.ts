@@ -1,9 +1,11 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { throwIfAborted } from '../errors.js';
 import { textTokens } from '../search/query-tokens.js';
 import type { Backbone } from './backbone.js';
 import type { TrainingDocument } from './training-corpus.js';
 
-const CHARACTERS_PER_CALL = 200_000;
+const CHARACTERS_PER_TURN = 200_000;
+const MOST_KNOWN_WORDS = 1_000_000;
 
 /** A document's title and then each of its passages, as the model would read them. */
 export type DocumentTokens = Uint32Array[];
@@ -12,28 +14,55 @@ function textsOf({ document: { title, passages } }: TrainingDocument): string[] 
   return [title, ...passages.map(({ title, text }) => (text.startsWith(title) ? text : `${title} ${text}`))];
 }
 
+/** No token of T5's spans a space, so each distinct word goes through the tokenizer once. */
+async function tokenise(
+  texts: string[],
+  known: Map<string, number[]>,
+  backbone: Backbone,
+): Promise<Uint32Array[]> {
+  if (known.size > MOST_KNOWN_WORDS) known.clear();
+  const unknown: string[] = [];
+  const tokensOf = (word: string): number[] => {
+    let tokens = known.get(word);
+    if (!tokens) known.set(unknown[unknown.push(word) - 1], (tokens = []));
+    return tokens;
+  };
+  const split = texts.map((text) => (text.match(/\S+/g) ?? []).map(tokensOf));
+  (await textTokens(unknown, backbone)).forEach((tokens, at) => {
+    const own = known.get(unknown[at])!;
+    for (const token of tokens) own.push(token);
+  });
+
+  let total = 0;
+  for (const words of split) for (const tokens of words) total += tokens.length;
+  // One buffer for all, since a million small ones would cost more than their content.
+  const buffer = new Uint32Array(total);
+  let end = 0;
+  return split.map((words) => {
+    const start = end;
+    for (const tokens of words) for (let i = 0; i < tokens.length; i++) buffer[end++] = tokens[i];
+    return buffer.subarray(start, end);
+  });
+}
+
 export async function corpusTokens(
   documents: TrainingDocument[],
   backbone: Backbone,
   signal?: AbortSignal,
 ): Promise<DocumentTokens[]> {
   const done: DocumentTokens[] = [];
+  const known = new Map<string, number[]>();
   while (done.length < documents.length) {
+    await nextTurn();
     throwIfAborted(signal);
     const group: string[][] = [];
-    for (let room = CHARACTERS_PER_CALL; room > 0 && done.length + group.length < documents.length;) {
+    for (let room = CHARACTERS_PER_TURN; room > 0 && done.length + group.length < documents.length;) {
       group.push(textsOf(documents[done.length + group.length]));
       for (const text of group.at(-1)!) room -= text.length;
     }
-    const encoded = await textTokens(group.flat(), backbone);
-    // One buffer for all, since a million small ones would cost more than their content.
-    const buffer = new Uint32Array(encoded.reduce((sum, { length }) => sum + length, 0));
-    let [end, next] = [0, 0];
-    const views = encoded.map((tokens) => {
-      buffer.set(tokens, end);
-      return buffer.subarray(end, (end += tokens.length));
-    });
-    for (const { length } of group) done.push(views.slice(next, (next += length)));
+    const tokens = await tokenise(group.flat(), known, backbone);
+    let next = 0;
+    for (const { length } of group) done.push(tokens.slice(next, (next += length)));
   }
   return done;
 }

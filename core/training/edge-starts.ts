@@ -16,6 +16,18 @@ function addTo(sum: Float32Array, vector: Float32Array, weight: number): void {
   for (let i = 0; i < sum.length; i++) sum[i] += weight * vector[i];
 }
 
+/** Takes four rows at a time, since reading and writing the sum costs more than the products. */
+function sumRows(sum: Float32Array, matrix: Float32Array, rows: number[], weights: number[]): void {
+  const width = sum.length;
+  sum.fill(0);
+  for (let at = 0; at < rows.length; at += 4) {
+    const [a, b, c, d] = [0, 1, 2, 3].map((next) => (rows[at + next] ?? 0) * width);
+    const [ofA, ofB, ofC, ofD] = [0, 1, 2, 3].map((next) => weights[at + next] ?? 0);
+    for (let i = 0; i < width; i++)
+      sum[i] += ofA * matrix[a + i] + ofB * matrix[b + i] + ofC * matrix[c + i] + ofD * matrix[d + i];
+  }
+}
+
 /** By token: how rare it is among documents, over the length of its output vector. */
 function tokenWeights(tokens: DocumentTokens[], matrix: FloatTensor): Float32Array {
   const [vocabulary] = matrix.shape;
@@ -44,11 +56,9 @@ function passageVectors(
     const distinct: number[] = [];
     for (const text of texts)
       for (let i = 0; i < text.length; i++) if (counts[text[i]]++ === 0) distinct.push(text[i]);
-    vector.fill(0);
-    for (const token of distinct) {
-      addTo(vector, rowOf(matrix, token), (weights[token] * counts[token]) / (counts[token] + 1));
-      counts[token] = 0;
-    }
+    const shares = distinct.map((token) => (weights[token] * counts[token]) / (counts[token] + 1));
+    for (const token of distinct) counts[token] = 0;
+    sumRows(vector, matrix.data, distinct, shares);
     return vector;
   };
 }

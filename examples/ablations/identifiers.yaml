@@ -1,6 +1,7 @@
 # Every built-in identifier under the default preset.
 title: Identifiers under the default preset
-base: { preset: default }
+# Term weights find a document whatever its identifier or loss, and would hide the differences.
+base: { preset: default, model: { termWeights: false } }
 rankings: [model, both]
 groups:
   - name: identifiers

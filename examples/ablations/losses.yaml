@@ -1,6 +1,7 @@
 # Each loss with the way of scoring a document that suits it.
 title: Losses under the default preset
-base: { preset: default }
+# Term weights find a document whatever its identifier or loss, and would hide the differences.
+base: { preset: default, model: { termWeights: false } }
 rankings: [model, both]
 groups:
   - name: losses

@@ -1,4 +1,4 @@
-import { contentWords, foldedWords, stemOf, withoutAccents } from './terms.js';
+import { stemOf, stopWordShare, withoutAccents } from './terms.js';
 
 type Stemmer = (word: string) => string;
 
@@ -46,10 +46,19 @@ const ENGLISH_STOP_SHARE = 0.15;
 export async function languageOf(text: string): Promise<string> {
   const sample = text.slice(0, SAMPLE_CHARACTERS);
   if (sample.length < FEWEST_CHARACTERS) return ENGLISH;
-  if (1 - contentWords(sample).length / foldedWords(sample).length >= ENGLISH_STOP_SHARE) return ENGLISH;
+  if (stopWordShare(sample) >= ENGLISH_STOP_SHARE) return ENGLISH;
   const { franc } = await import('franc');
   const language = franc(sample, { only: [ENGLISH, ...Object.keys(STEMMERS)] });
   return language in STEMMERS ? language : ENGLISH;
+}
+
+/** The Bulgarian stemmer throws wherever it would change a letter. Such a word is still found as it is spelt. */
+function stemIfAble(stemmer: Stemmer, word: string): string {
+  try {
+    return stemmer(word);
+  } catch {
+    return word;
+  }
 }
 
 /**
@@ -65,7 +74,7 @@ export async function analyserOf(languages: readonly string[]): Promise<Analyser
   return (word) => {
     const terms = [stemOf(withoutAccents(word))];
     for (const { stemmer } of others) {
-      const term = withoutAccents(stemmer(word));
+      const term = withoutAccents(stemIfAble(stemmer, word));
       if (term !== '' && !terms.includes(term)) terms.push(term);
     }
     return terms;

@@ -81,6 +81,11 @@ export function contentWords(text: string): string[] {
   return accentedWords(text).map(withoutAccents);
 }
 
+export function stopWordShare(text: string): number {
+  const words = lowerCaseWords(text);
+  return words.filter((word) => STOP_WORDS.has(word)).length / words.length;
+}
+
 export function isMinorWord(word: string): boolean {
   return MINOR_WORDS.has(word);
 }

@@ -36,11 +36,14 @@ async function train(device, preset) {
 
 async function rankings(trained, { run, close }) {
   const { trie, batch } = course;
+  const terms = trained.model.termWeights ? course.terms : undefined;
   const ranked = [];
   for (const { query } of batch.slice(0, 2)) {
-    const [{ scoreChildren, scoreTokens, normalised }] = await QueryScorer.start({ ...trained, run }, trie, [
-      query,
-    ]);
+    const [{ scoreChildren, scoreTokens, normalised }] = await QueryScorer.start(
+      { ...trained, run, terms },
+      trie,
+      [query],
+    );
     const request = { k: batch.length, aggregate: 'max', candidates: [...batch.keys()], modelWeight: 1 };
     // Wide enough for every identifier, so that none crowds a document out.
     const { decoding } = hooksOf(beam(), { width: 100 });

@@ -1,5 +1,10 @@
-// Times training steps of the paper preset at batch 256. Arguments: DEVICE [BACKBONE]
+// Times training steps of the paper preset at batch 256, beside PyTorch. Arguments: DEVICE [BACKBONE]
+import { availableParallelism } from 'node:os';
+import { resolveModel } from '../../core/model/hub/index.js';
 import { Device } from '../../core/runtime/device.js';
+import { tokensTo } from '../../core/trie/trie.js';
+import { Workload } from '../bench/speed/workload.js';
+import { jsonLines } from '../support/cli.js';
 import { recipeFor } from '../support/models.js';
 import { learnerOn, smallCourse, takeSteps } from '../support/small-course.js';
 
@@ -8,8 +13,7 @@ const [BATCH, STEPS] = [256, 5];
 const course = smallCourse({ documents: BATCH, queryTokens: 16, identifierTokens: 16 });
 const recipe = await recipeFor(backbone, 'paper');
 
-// The preset's own micro-batch, then the whole batch, which shrinks by itself if it does not fit.
-for (const microBatchTokens of [recipe.training.microBatchTokens, 16_384]) {
+async function ours(microBatchTokens) {
   const workspace = await new Device(name).workspace();
   const learner = await learnerOn(
     workspace,
@@ -19,10 +23,40 @@ for (const microBatchTokens of [recipe.training.microBatchTokens, 16_384]) {
   await takeSteps(learner, course, 1);
   const started = performance.now();
   await takeSteps(learner, course, STEPS);
-  const seconds = (performance.now() - started) / 1000 / STEPS;
-  console.log(
-    `${backbone} on ${name}, batch ${BATCH}, micro-batches of up to ${microBatchTokens} tokens: ` +
-      `${seconds.toFixed(2)} s a step, ${(BATCH / seconds).toFixed(0)} examples a second`,
-  );
+  const perSecond = (1000 * STEPS * BATCH) / (performance.now() - started);
   await workspace.close();
+  return perSecond;
+}
+
+async function pytorch(microBatchTokens) {
+  const load = new Workload('', {
+    python: process.env.PYTHON ?? 'python3',
+    dtype: 'auto',
+    threads: availableParallelism(),
+  });
+  const examples = course.batch.map(({ query, targets }) => ({
+    tokens: query,
+    targets: targets.map(({ leaf, weight }) => ({ tokens: tokensTo(course.trie, leaf), weight })),
+  }));
+  return load.peer('transformers_train', {
+    device: name === 'cpu' ? 'cpu' : 'cuda',
+    model: (await resolveModel(backbone)).folder,
+    examples: load.newFile('examples.jsonl', jsonLines(examples)),
+    outputScale: recipe.config.tied ? recipe.config.width ** -0.5 : 1,
+    training: recipe.training,
+    microBatchTokens,
+    steps: STEPS,
+  });
+}
+
+// The preset's own micro-batch, then the whole batch, which here shrinks by itself if it does not fit.
+for (const tokens of [recipe.training.microBatchTokens, 16_384]) {
+  const own = await ours(tokens);
+  console.log(
+    `${backbone} on ${name}, micro-batches of ${tokens} tokens: ${own.toFixed(0)} examples a second`,
+  );
+  const { perSecond, setting } = await pytorch(tokens);
+  console.log(
+    `PyTorch in ${setting}: ${perSecond.toFixed(0)} a second, a ratio of ${(own / perSecond).toFixed(2)}`,
+  );
 }

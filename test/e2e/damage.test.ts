@@ -20,6 +20,7 @@ const KINDS = {
   'the graphs': /^files.*graphs/,
   'the tokenizer': /^files.*tokenizer/,
   'the edge vectors': /^files.*edges/,
+  'the term table': /^files.*terms/,
 };
 
 const HARMS = {

@@ -54,6 +54,7 @@ export const OPERATIONS = {
   transpose: [({ cube }) => ops.transpose(cube, [2, 0, 3, 1]), 'cube'],
   gather: [({ x, ids }) => ops.gather(x, ids), 'x'],
   'flat gather': [({ x, ids }) => ops.gather(ops.reshape(x, [-1]), ops.reshape(ids, [-1])), 'x'],
+  scatterAdd: [({ x, groups }) => ops.scatterAdd(x, groups, x.shape), 'x'],
   frozenMatMul: [({ x }) => ops.frozenMatMul(x, matrix, 'float32'), 'x'],
   'int8 frozenMatMul': [({ x }) => ops.frozenMatMul(x, matrix, 'int8'), 'x'],
   frozenRows: [({ ids }) => ops.frozenRows(matrix, ids, 'float32')],

@@ -54,10 +54,16 @@ export function prefixInto(trie, node) {
 
 export const HEADS = {
   'the whole vocabulary': { softmax: 'vocabulary', branchTokensOnly: false, edgeVectors: false },
-  'children, every token fed': { softmax: 'children', branchTokensOnly: false, edgeVectors: false },
+  'children, every token fed': {
+    softmax: 'children',
+    branchTokensOnly: false,
+    edgeVectors: false,
+    termWeights: false,
+  },
   'children, branch tokens and edge vectors': {
     softmax: 'children',
     branchTokensOnly: true,
     edgeVectors: true,
+    termWeights: false,
   },
 };

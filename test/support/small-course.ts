@@ -1,8 +1,22 @@
 import { expect } from 'chai';
 import { createRandom } from '../../core/random.js';
+import { buildTermTable } from '../../core/terms/build-table.js';
+import { TermMatcher } from '../../core/terms/matcher.js';
+import { TermTable } from '../../core/terms/term-table.js';
 import { Learner } from '../../core/training/learner.js';
 import { multiTarget } from '../../plugins/loss/multi-target.js';
 import { hooksOf, trieFrom } from './models.js';
+
+/** Document `d` has the tokens `texts[d]`. */
+export function termTableOf(texts, trie) {
+  return TermTable.of(
+    buildTermTable(
+      [...texts.keys()],
+      texts.map((text) => [Uint32Array.from(text)]),
+      trie,
+    ),
+  );
+}
 
 /** Seeded documents with two identifiers and one query each. */
 export function smallCourse({ documents = 6, queryTokens = 5, identifierTokens = 2 } = {}) {
@@ -18,7 +32,17 @@ export function smallCourse({ documents = 6, queryTokens = 5, identifierTokens =
     query: [...tokens(queryTokens - (document % 3)), 1],
     targets: [0.6, 0.4].map((weight, i) => ({ leaf: built.leaves[2 * document + i], weight })),
   }));
-  return { ...built, batch };
+  const terms = new TermMatcher(
+    termTableOf(
+      batch.map(({ query }) => query.slice(0, 1)),
+      built.content,
+    ),
+  );
+  return {
+    ...built,
+    terms,
+    batch: batch.map((example) => ({ ...example, matches: terms.match(example.query) })),
+  };
 }
 
 export function learnerOn(workspace, recipe, { trie }, options = {}) {

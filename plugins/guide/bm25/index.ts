@@ -7,6 +7,7 @@ import { weightOption } from '../options.js';
 import { completionsOf, unfinishedWord } from './completions.js';
 import { indexDocument, languagesIn } from './entries.js';
 import { occurrencesOf, phraseOf, type Occurrences } from './occurrences.js';
+import { recentWords, type RecentWords } from './recent-words.js';
 import { Scores } from './scores.js';
 import { gatherStatistics, type Statistics } from './statistics.js';
 
@@ -22,6 +23,7 @@ interface Prepared {
   statistics: Statistics;
   /** A query is too short to tell its language, so it is read in each one that the corpus has. */
   analyser: Promise<Analyser>;
+  recent: RecentWords;
 }
 
 function tally(items: string[]): Map<string, number> {
@@ -33,7 +35,7 @@ function tally(items: string[]): Map<string, number> {
 async function score(
   query: string,
   index: GuideIndex,
-  { statistics, analyser }: Prepared,
+  { statistics, analyser, recent }: Prepared,
   options: GuideQueryOptions & Bm25Options,
 ): Promise<GuideScores> {
   const termsOf = await analyser;
@@ -45,7 +47,10 @@ async function score(
 
   const words = accentedWords(query);
   const counts = tally(words);
-  const found = new Map([...counts.keys()].map((word) => [word, occurrencesOf(termsOf(word), index)]));
+  const found = new Map(
+    [...counts.keys()].map((word) => [word, recent.get(word) ?? occurrencesOf(termsOf(word), index)]),
+  );
+  for (const [word, occurrences] of found) recent.set(word, occurrences);
   const unfinished = options.prefix ? unfinishedWord(query) : undefined;
   if (unfinished !== undefined) {
     // A word that is whole as it stands keeps half its weight, so `car` ranks cars above carpets.
@@ -88,7 +93,11 @@ export function bm25(): Plugin<Bm25Options> {
         const rows = index.rows();
         if (!preparedByRows.has(rows)) {
           const analyser = analyserOf(languagesIn(index));
-          preparedByRows.set(rows, { statistics: gatherStatistics(rows, index.size), analyser });
+          preparedByRows.set(rows, {
+            statistics: gatherStatistics(rows, index.size),
+            analyser,
+            recent: recentWords(),
+          });
         }
         return preparedByRows.get(rows)!;
       };

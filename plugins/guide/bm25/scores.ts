@@ -4,13 +4,18 @@ import { FIELDS, HELD_BACK, LABELS, TEXT, TITLE } from './entries.js';
 import type { Occurrences } from './occurrences.js';
 import type { Collection, Statistics } from './statistics.js';
 
-/** `matches` holds (member, count) pairs for every member of the collection that has the term. */
-function addTerm(scores: Float32Array, within: Collection, matches: number[], weight: number): void {
-  const rarity = weight * inverseFrequency(matches.length / 2, within.count);
-  for (let i = 0; i < matches.length; i += 2) {
-    const member = matches[i];
-    scores[member] += rarity * saturation(matches[i + 1], within.lengths[member], within.meanLength);
-  }
+/** (member, count) pairs for every member of a collection that has one term. Each term overwrites the last. */
+let matches = new Uint32Array(0);
+
+function makeRoom(members: number): void {
+  if (matches.length < 2 * members) matches = new Uint32Array(2 * members);
+}
+
+function addTerm(scores: Float32Array, within: Collection, end: number, weight: number): void {
+  const { lengths, meanLength, count } = within;
+  const rarity = weight * inverseFrequency(end / 2, count);
+  for (let i = 0; i < end; i += 2)
+    scores[matches[i]] += rarity * saturation(matches[i + 1], lengths[matches[i]], meanLength);
 }
 
 /** One query's BM25 scores of documents and of passages, term by term. */
@@ -26,38 +31,49 @@ export class Scores {
     this.passages = new Float32Array(statistics.passages.count);
   }
 
-  addToDocuments({ documents, postings }: Occurrences, weight: number): void {
+  addToDocuments({ documents, starts, values }: Occurrences, weight: number): void {
     const { statistics, useHeldBack } = this;
-    const matches: number[] = [];
-    postings.forEach((values, at) => {
-      const document = documents[at];
-      const count = values[TITLE] + values[TEXT] + values[LABELS] + (useHeldBack ? values[HELD_BACK] : 0);
-      if (count > 0) matches.push(document, count);
-    });
+    makeRoom(documents.length);
+    let end = 0;
+    for (let at = 0; at < documents.length; at++) {
+      const start = starts[at];
+      const heldBack = useHeldBack ? values[start + HELD_BACK] : 0;
+      const count = values[start + TITLE] + values[start + TEXT] + values[start + LABELS] + heldBack;
+      if (count === 0) continue;
+      matches[end++] = documents[at];
+      matches[end++] = count;
+    }
     addTerm(
       this.documents,
       useHeldBack ? statistics.documentsWithHeldBack : statistics.documents,
-      matches,
+      end,
       weight,
     );
   }
 
   /** The title counts as a part of every passage. */
-  addToPassages({ documents, postings }: Occurrences, weight: number): void {
+  addToPassages({ documents, starts, values }: Occurrences, weight: number): void {
     const { firstPassage, passages } = this.statistics;
-    const matches: number[] = [];
-    postings.forEach((values, at) => {
-      const document = documents[at];
-      const [inTitle, before] = [values[TITLE], firstPassage[document] - 1];
-      const slots = firstPassage[document + 1] - firstPassage[document];
-      for (let slot = 1, i = FIELDS + 2 * inTitle; inTitle > 0 ? slot <= slots : i < values.length; slot++) {
+    makeRoom(passages.count);
+    let end = 0;
+    for (let at = 0; at < documents.length; at++) {
+      const inTitle = values[starts[at] + TITLE];
+      const before = firstPassage[documents[at]] - 1;
+      const slots = firstPassage[documents[at] + 1] - 1 - before;
+      const last = starts[at + 1];
+      for (
+        let slot = 1, i = starts[at] + FIELDS + 2 * inTitle;
+        inTitle > 0 ? slot <= slots : i < last;
+        slot++
+      ) {
         if (inTitle === 0) slot = values[i];
         let count = inTitle;
-        for (; i < values.length && values[i] === slot; i += 2) count++;
-        matches.push(before + slot, count);
+        for (; i < last && values[i] === slot; i += 2) count++;
+        matches[end++] = before + slot;
+        matches[end++] = count;
       }
-    });
-    addTerm(this.passages, passages, matches, weight);
+    }
+    addTerm(this.passages, passages, end, weight);
   }
 
   finish(): GuideScores {

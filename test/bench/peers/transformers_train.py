@@ -8,12 +8,13 @@ from common import answer, faster_dtype, load_t5, padded, read_job, seconds
 from constrained import BeamSearch
 from transformers import Adafactor
 
-MICRO_BATCH_TOKENS = 2048
-
 job = read_job()
 training = job["training"]
 torch.set_num_threads(job["threads"])
-model = load_t5(job["model"], "float32")
+device = job.get("device", "cpu")
+model = load_t5(job["model"], "float32").to(device)
+if device != "cpu":
+    torch.set_default_device(device)
 optimizer = Adafactor(
     model.parameters(),
     lr=training["learningRate"],
@@ -36,7 +37,7 @@ def backward(examples, dtype):
     labels, mask = padded([path for _, targets in examples for path, _ in targets])
     weights = torch.tensor([weight for _, targets in examples for _, weight in targets])
     counts = torch.tensor([len(targets) for _, targets in examples])
-    with torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bfloat16"):
+    with torch.autocast(device, torch.bfloat16, enabled=dtype == "bfloat16"):
         encoded = model.encoder(input_ids=queries, attention_mask=query_mask).last_hidden_state
         hidden = model.decoder(
             input_ids=model.prepare_decoder_input_ids_from_labels(labels),
@@ -49,6 +50,8 @@ def backward(examples, dtype):
         logits.float(), labels[mask], reduction="none", label_smoothing=training["labelSmoothing"]
     )
     (losses @ weights[:, None].expand_as(mask)[mask] / training["batchSize"]).backward()
+    if device == "cuda":
+        torch.cuda.synchronize()
 
 
 def step(dtype):
@@ -57,7 +60,7 @@ def step(dtype):
     for query, targets in sorted(batch, key=lambda drawn: max(len(path) for path, _ in drawn[1])):
         part.append((query, targets))
         tokens += sum(len(path) for path, _ in targets)
-        if tokens >= MICRO_BATCH_TOKENS:
+        if tokens >= job.get("microBatchTokens", 2048):
             backward(part, dtype)
             part, tokens = [], 0
     if part:

@@ -9,6 +9,7 @@ import { multiTarget } from '../../../plugins/loss/multi-target.js';
 import { hooksOf, loadInference, recipeFor, trieFrom } from '../../support/models.js';
 import { HEADS, plainLogProb, prefixInto, vectorByPrefix } from '../../support/plain-scoring.js';
 import { randomQuery, randomTries } from '../../support/random-tries.js';
+import { learnerOn } from '../../support/small-course.js';
 import { tinyBackbone } from '../../support/tiny-backbone.js';
 
 const weighted = hooksOf(multiTarget()).loss.call();
@@ -159,6 +160,25 @@ describe('the learner', () => {
         await new Device().workspace(),
       );
     expectSameSteps(await steps(7), await steps(1000), 2e-3);
+  });
+
+  it("estimates a wide node's loss from a sample of its children, and trains only those", async () => {
+    const wide = trieFrom(Array.from({ length: 400 }, (_, document) => [document, [10 + document, 1]]));
+    const examples = [0, 150, 399].map((at) => ({
+      query: [20 + at, 1],
+      targets: [{ leaf: wide.leaves[at], weight: 1 }],
+    }));
+    const workspace = reusing(opened(await new Device().workspace()));
+    const stepWith = async (sampledChildren) => {
+      const recipe = await recipeFor(tinyBackbone(), 'default', { training: { sampledChildren } });
+      const learner = await learnerOn(workspace, recipe, wide);
+      const { loss } = await learner.step(examples, 1);
+      return { loss, rows: learner.tables.edgeVectors.save().ids.data.length };
+    };
+    const [whole, sampled] = [await stepWith(400), await stepWith(100)];
+    expect([whole.rows, sampled.rows]).to.deep.equal([400, 103]);
+    expect(sampled.loss).to.be.closeTo(whole.loss, 0.25);
+    expect((await stepWith(397)).loss).to.be.closeTo(whole.loss, 1e-4);
   });
 
   it('stays near float32 over int8 frozen weights', async () => {

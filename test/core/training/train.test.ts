@@ -7,7 +7,7 @@ describe('training through the library', () => {
   const { open, indexed, answers } = libraryFixture();
 
   it('learns to generate the identifiers of its documents', async () => {
-    const engine = await indexed();
+    const engine = await indexed({ settings: { model: { termWeights: false } } });
     const result = await engine.train({ steps: 80, seed: 1 });
     expect(result).to.include({ steps: 80, examples: 80 * 16, finished: true });
     for (const { id, text } of TOPICS) {
@@ -15,6 +15,16 @@ describe('training through the library', () => {
       expect(best.id).to.equal(id);
     }
     expect(await engine.status()).to.include({ untrained: 0 });
+  });
+
+  it('finds a document by its words after one step, even one added later', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 1 });
+    const kites = { id: 'kites', title: 'Kites', text: 'A kite needs steady wind and a long line.' };
+    await engine.add([kites]);
+    await engine.train({ steps: 1 });
+    for (const { id, text } of [...TOPICS, kites])
+      expect((await engine.search(text, { ranking: 'model' })).results[0].id).to.equal(id);
   });
 
   it('repeats exactly from a seed, even when stopped and resumed', async () => {

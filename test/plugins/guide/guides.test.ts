@@ -89,6 +89,7 @@ describe('bm25 guide', () => {
     canción: 'Durante toda la noche los vecinos cantaron las canciones que aprendieron de sus abuelos.',
     nationaux: 'Le parc national protège depuis longtemps les forêts et les rivières de toute la région.',
     книга: 'Весь стол в его кабинете был завален старыми книгами, письмами и газетами за прошлый год.',
+    ученици: 'Всички ученици от нашето училище получиха червен бележник, който трябва да върнат в петък.',
     talo: 'Me asumme nykyään suuressa talossa, joka sijaitsee aivan järven rannalla lähellä kaupunkia.',
     informação: 'Todas as informações sobre os horários dos comboios estão disponíveis na estação central.',
     crash:

@@ -29,6 +29,14 @@ describe('span queries', () => {
     expect(queries.filter((query) => !document.text.includes(query) || /A.*B/.test(query))).to.eql([]);
   });
 
+  it('gives each sentence its turn', () => {
+    expect(
+      draw(document, plain, 6)
+        .map(([letter]) => letter)
+        .join(''),
+    ).to.equal('ABABAB');
+  });
+
   it('drops words and mixes in titles at the stated rates', () => {
     const queries = draw(document);
     const perQuery = (pattern) => queries.join(' ').match(pattern).length / queries.length;

@@ -4,7 +4,7 @@ import { createCache } from '../../../core/indexing/cache.js';
 import { withEngine } from '../../bench/support.js';
 import { contentOf, openIndexer, useTemporaryFolder } from '../../support/indexing.js';
 
-// Never make this fixture again: it stands for the indexes that users already have.
+// Never make these fixtures again: they stand for the indexes that users already have.
 describe('an index of format 1', () => {
   const at = useTemporaryFolder();
   beforeEach(() => cpSync(new URL('../../fixtures/format-1', import.meta.url), at(), { recursive: true }));
@@ -32,17 +32,38 @@ describe('an index of format 1', () => {
     expect(await indexer.check()).to.include({ ok: true });
   });
 
-  it('answers from its trained model and the built-in guides, without its backbone', async () => {
-    const { query, status, scores } = JSON.parse(readFileSync(at('trained/expected.json'), 'utf8'));
-    await withEngine({ index: at('trained/index') }, async (engine) => {
-      expect(await engine.status()).to.include(status);
-      // The embedder's integer arithmetic differs a little between processors.
-      for (const [ranking, tolerance] of Object.entries({ model: 0.01, guides: 1 })) {
-        const { results } = await engine.search(query, { ranking });
-        expect(results.map(({ id }) => id)).to.have.members(Object.keys(scores[ranking]));
-        for (const { id, score } of results) expect(score).to.be.closeTo(scores[ranking][id], tolerance);
-      }
-      expect(await engine.check()).to.include({ ok: true });
-    });
+  it('becomes format 2 at its first change, and not before', async () => {
+    const { indexer } = openIndexer(at('index'));
+    const formats = async () => [
+      (await indexer.status()).formatVersion,
+      JSON.parse(readFileSync(at('index/pdmr-index.json'), 'utf8')).format,
+    ];
+    await indexer.check();
+    expect(await formats()).to.deep.equal([1, 1]);
+    await indexer.remove(['b1']);
+    expect(await formats()).to.deep.equal([2, 2]);
   });
 });
+
+for (const format of [1, 2]) {
+  describe(`a trained index of format ${format}`, () => {
+    const at = useTemporaryFolder();
+    beforeEach(() =>
+      cpSync(new URL(`../../fixtures/format-${format}`, import.meta.url), at(), { recursive: true }),
+    );
+
+    it('answers from its trained model and the built-in guides, without its backbone', async () => {
+      const { query, status, scores } = JSON.parse(readFileSync(at('trained/expected.json'), 'utf8'));
+      await withEngine({ index: at('trained/index') }, async (engine) => {
+        expect(await engine.status()).to.include(status);
+        // The embedder's integer arithmetic differs a little between processors.
+        for (const [ranking, tolerance] of Object.entries({ model: 0.01, guides: 1 })) {
+          const { results } = await engine.search(query, { ranking });
+          expect(results.map(({ id }) => id)).to.have.members(Object.keys(scores[ranking]));
+          for (const { id, score } of results) expect(score).to.be.closeTo(scores[ranking][id], tolerance);
+        }
+        expect(await engine.check()).to.include({ ok: true });
+      });
+    });
+  });
+}
