@@ -1,4 +1,22 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { throwIfAborted } from './errors.js';
+
+const TURN_MS = 20;
+
+/** Long synchronous work, with pauses in which queries are answered and a stop is noticed. */
+export async function forEachInTurns<Item>(
+  items: readonly Item[],
+  signal: AbortSignal | undefined,
+  visit: (item: Item, index: number) => void,
+): Promise<void> {
+  for (let index = 0; index < items.length;) {
+    await nextTurn();
+    throwIfAborted(signal);
+    const end = performance.now() + TURN_MS;
+    do visit(items[index], index);
+    while (++index < items.length && performance.now() < end);
+  }
+}
 
 /** Like `Promise.all`, but it fails only once all have ended, so that no work outlives the caller. */
 export async function allEnded<Result>(promises: readonly Promise<Result>[]): Promise<Result[]> {

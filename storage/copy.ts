@@ -57,7 +57,7 @@ export async function copyIndex(
     );
   }
   try {
-    await store.readAtLength(async (view, files) => {
+    const format = await store.readAtLength(async (view, files) => {
       layout.makeFolder(join(folder, layout.FILES));
       for (const ref of view.manifest.files) {
         await files.verify(ref);
@@ -68,13 +68,14 @@ export async function copyIndex(
         if (problem) throw new DamageError(problem);
         return view.manifest;
       });
+      return view.manifest.format;
     });
     for (const { from, to } of extras) {
       await fs.promises.cp(from, join(folder, to), { recursive: true, dereference: true });
     }
     syncTree(folder);
     // Last, so that a copy cut short is not taken for an index.
-    layout.writeMarker(folder);
+    layout.writeMarker(folder, format);
     layout.createIndexFolder(folder);
   } catch (error) {
     for (const name of existed ? layout.listFolder(folder) : ['']) layout.remove(join(folder, name));

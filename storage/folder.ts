@@ -115,8 +115,8 @@ export function assertUsable(folder: string): void {
   }
 }
 
-export function writeMarker(folder: string): void {
-  writeFileAtomic.sync(join(folder, MARKER), `${JSON.stringify({ format: FORMAT_VERSION })}\n`);
+export function writeMarker(folder: string, format = FORMAT_VERSION): void {
+  writeFileAtomic.sync(join(folder, MARKER), `${JSON.stringify({ format })}\n`);
   sync(folder);
 }
 

@@ -30,7 +30,7 @@ export interface PassageRequest {
 export interface QuerySampleRequest extends PassageRequest {
   /** Seeded and uniform in [0, 1). A run repeats only if this is the sole source of chance. */
   random: () => number;
-  /** Goes up by one with each query for this passage, so that a generator can give its parts their turns. */
+  /** Numbers this passage's queries, with no gaps, from a start that differs between plans, so that a generator can give its parts their turns. */
   turn: number;
 }
 

@@ -4,7 +4,7 @@ import type { T5Config } from '../model/t5/config.js';
 import { T5Session, type T5Part } from '../model/t5/session.js';
 import type { Runnable } from '../runtime/program.js';
 import { integers, rowOf, stackRows } from '../runtime/tensors.js';
-import type { Matches, TermMatcher } from '../terms/matcher.js';
+import type { Matches } from '../terms/matcher.js';
 import { termFeeds } from '../terms/term-feeds.js';
 import { EdgeColumns } from '../trie/edge-columns.js';
 import { TrieSteps } from '../trie/trie-steps.js';
@@ -17,14 +17,11 @@ export interface ScoringModel {
   /** The vector of the edge that leads to a node, if the model has edge vectors. */
   edgeVector?: (node: number) => Float32Array;
   /** If the model has term weights. */
-  terms?: TermMatcher;
+  match?: (query: number[]) => Matches;
 }
 
 /** Bounds the [steps, choices] matrix of one call of the head. */
 const STEPS_PER_HEAD = 64;
-
-/** Queries that share a pass attend over each other's tokens, which costs the square of their number. */
-const TOKENS_PER_SESSION = 96;
 
 function chunks<Item>(items: readonly Item[]): Item[][] {
   const count = Math.ceil(items.length / STEPS_PER_HEAD);
@@ -55,17 +52,10 @@ export class QueryScorer {
     trie: IdentifierTrie,
     queries: number[][],
   ): Promise<QueryScorer[]> {
-    const scorers: QueryScorer[] = [];
-    while (scorers.length < queries.length) {
-      let end = scorers.length;
-      for (let room = TOKENS_PER_SESSION; room > 0 && end < queries.length;) room -= queries[end++].length;
-      const group = queries.slice(scorers.length, end);
-      const session = await T5Session.start(scoring.config, scoring.run, ...group);
-      group.forEach((query, input) =>
-        scorers.push(new QueryScorer(scoring, trie, session, input, scoring.terms?.match(query))),
-      );
-    }
-    return scorers;
+    const session = await T5Session.start(scoring.config, scoring.run, ...queries);
+    return queries.map(
+      (query, input) => new QueryScorer(scoring, trie, session, input, scoring.match?.(query)),
+    );
   }
 
   get normalised(): boolean {

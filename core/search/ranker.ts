@@ -72,7 +72,11 @@ export class Ranker {
       (text, index) =>
         new Ranker(context, text, guideOptions, async () => {
           trie ??= currentTrie(context.view, context.model!);
-          scorers ??= context.model!.scorers(trie, texts);
+          scorers ??= context.model!.scorers(
+            trie,
+            texts,
+            (number) => context.view.catalog.byNumber(number) !== undefined,
+          );
           return { trie, scorer: (await scorers)[index] };
         }),
     );

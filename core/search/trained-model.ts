@@ -4,7 +4,7 @@ import { decodeGraphs } from '../model/graph-bundle.js';
 import type { T5Part } from '../model/t5/session.js';
 import { Tokenizer } from '../model/tokenizer.js';
 import type { Device, LoadedGraphs } from '../runtime/device.js';
-import { TermMatcher } from '../terms/matcher.js';
+import { TermMatcher, type Matches } from '../terms/matcher.js';
 import { wordsIn } from '../terms/table-file.js';
 import { TermTable } from '../terms/term-table.js';
 import type { Checkpoint } from '../training/checkpoint.js';
@@ -59,17 +59,19 @@ export class TrainedModel {
     };
   }
 
-  async scorers(trie: IdentifierTrie, queries: readonly string[]): Promise<QueryScorer[]> {
+  /** Documents that fail `isLive` get no term matches, so that they crowd out no others. */
+  async scorers(
+    trie: IdentifierTrie,
+    queries: readonly string[],
+    isLive?: (document: number) => boolean,
+  ): Promise<QueryScorer[]> {
     const { config, model } = this.checkpoint;
     const tokens = await queryTokens(queries, { config, model, tokenizer: this.tokenizer });
     const edgeVector = this.rows.edges && ((node: number): Float32Array => this.edgeVector(node));
     if (this.rows.terms)
       this.terms ??= new TermMatcher(new TermTable(wordsIn((row) => this.read('terms', row))));
-    return QueryScorer.start(
-      { config, model, run: this.graphs.run, edgeVector, terms: this.terms },
-      trie,
-      tokens,
-    );
+    const match = this.terms && ((query: number[]): Matches => this.terms!.match(query, isLive));
+    return QueryScorer.start({ config, model, run: this.graphs.run, edgeVector, match }, trie, tokens);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { TrieContent } from '../../storage/trie.js';
+import { forEachInTurns } from '../concurrency.js';
 import { ROOT, topOf } from '../trie/trie.js';
 import { DOCUMENT_BITS, HEADER_WORDS, termsOf, WEIGHT_UNIT, WHOLE_SHARE } from './term-table.js';
 
@@ -17,10 +18,11 @@ const lengthOf = (parts: readonly { length: number }[]): number =>
 function forEachTerm(
   corpus: Texts[],
   buckets: number,
+  signal: AbortSignal | undefined,
   visit: (document: number, term: number, count: number) => void,
-): void {
+): Promise<void> {
   const counts = new Uint8ClampedArray(buckets);
-  corpus.forEach((texts, document) => {
+  return forEachInTurns(corpus, signal, (texts, document) => {
     const distinct: number[] = [];
     for (const tokens of texts) {
       const terms = termsOf(tokens, buckets);
@@ -57,7 +59,13 @@ function edgesOf(numbers: number[], { nodes, leaves }: TrieContent): number[][] 
 }
 
 /** Fills `words` from `start` with each term's postings, weighted as in BM25. Returns where they end. */
-function writePostings(words: Uint32Array, start: number, corpus: Texts[], holders: Uint32Array): number {
+async function writePostings(
+  words: Uint32Array,
+  start: number,
+  corpus: Texts[],
+  holders: Uint32Array,
+  signal?: AbortSignal,
+): Promise<number> {
   const buckets = holders.length;
   const next = words.subarray(HEADER_WORDS, HEADER_WORDS + buckets);
   for (let term = 0, at = start; term < buckets; at += holders[term++]) next[term] = at;
@@ -68,7 +76,7 @@ function writePostings(words: Uint32Array, start: number, corpus: Texts[], holde
     { length: corpus.length + 1 },
     (_, count) => Math.log((corpus.length + 1) / (count + 0.5)) / WEIGHT_UNIT,
   );
-  forEachTerm(corpus, buckets, (document, term, count) => {
+  await forEachTerm(corpus, buckets, signal, (document, term, count) => {
     const weight = Math.min(255, Math.ceil((rarity[holders[term]] * count) / (count + halfway[document])));
     words[next[term]++] = (weight << DOCUMENT_BITS) | document;
   });
@@ -84,22 +92,29 @@ function writePostings(words: Uint32Array, start: number, corpus: Texts[], holde
 }
 
 /** The words of a term table of the documents with these numbers and texts. */
-export function buildTermTable(numbers: number[], corpus: Texts[], trie: TrieContent): Uint32Array {
+export async function buildTermTable(
+  numbers: number[],
+  corpus: Texts[],
+  trie: TrieContent,
+  signal?: AbortSignal,
+): Promise<Uint32Array> {
   const wanted = Math.ceil(Math.log2(lengthOf(corpus.flat())));
   const buckets = 2 ** Math.max(BUCKET_BITS.fewest, Math.min(BUCKET_BITS.most, wanted));
   const holders = new Uint32Array(buckets);
-  forEachTerm(corpus, buckets, (_, term) => holders[term]++);
+  await forEachTerm(corpus, buckets, signal, (_, term) => holders[term]++);
   const edges = edgesOf(numbers, trie);
 
-  const start = HEADER_WORDS + buckets + numbers.length + 1;
+  const afterStarts = HEADER_WORDS + buckets + numbers.length + 1;
+  const start = afterStarts + numbers.length;
   const words = new Uint32Array(start + holders.reduce((sum, count) => sum + count) + lengthOf(edges));
   words.set([buckets, numbers.length]);
-  let end = writePostings(words, start, corpus, holders);
+  words.set(numbers, afterStarts);
+  let end = await writePostings(words, start, corpus, holders, signal);
   edges.forEach((own, document) => {
     words[HEADER_WORDS + buckets + document] = end;
     words.set(own, end);
     end += own.length;
   });
-  words[start - 1] = end;
+  words[afterStarts - 1] = end;
   return words.subarray(0, end);
 }

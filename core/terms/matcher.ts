@@ -36,15 +36,15 @@ export class TermMatcher {
   private readonly ranks: Uint8Array;
 
   constructor(private readonly table: TermTable) {
-    this.totals = new Float32Array(table.documents);
-    this.ranks = new Uint8Array(table.documents);
+    this.totals = new Float32Array(table.numbers.length);
+    this.ranks = new Uint8Array(table.numbers.length);
   }
 
   /** `query` ends in the end token, which matches nothing. */
-  match(query: readonly number[]): Matches {
+  match(query: readonly number[], isLive: (document: number) => boolean = () => true): Matches {
     const { table, ranks } = this;
     const lists = Array.from(termsOf(query.slice(0, -1), table.buckets), (term) => table.postings(term));
-    const best = this.bestDocuments(lists);
+    const best = this.bestDocuments(lists, isLive);
     const candidates = best.slice(0, CANDIDATES);
     const weights = new Float32Array(candidates.length * lists.length);
     best.forEach((document, rank) => (ranks[document] = rank + 1));
@@ -63,8 +63,8 @@ export class TermMatcher {
     return { terms: lists.length, weights, leads: this.leadsTo(candidates) };
   }
 
-  private bestDocuments(lists: Uint32Array[]): number[] {
-    const { totals } = this;
+  private bestDocuments(lists: Uint32Array[], isLive: (document: number) => boolean): number[] {
+    const { totals, table } = this;
     const met: number[] = [];
     lists.forEach((postings, term) => {
       const weight = term % TERMS_PER_TOKEN === 0 ? 1 : PAIR_WEIGHT;
@@ -76,10 +76,10 @@ export class TermMatcher {
     });
     const scores = new Float32Array(met.length);
     for (let at = 0; at < met.length; at++) {
-      scores[at] = totals[met[at]];
+      if (isLive(table.numbers[met[at]])) scores[at] = totals[met[at]];
       totals[met[at]] = 0;
     }
-    return topIndices(scores, CANDIDATES + BACKGROUND).map((at) => met[at]);
+    return topIndices(scores, CANDIDATES + BACKGROUND).flatMap((at) => (scores[at] > 0 ? met[at] : []));
   }
 
   private leadsTo(candidates: number[]): Matches['leads'] {

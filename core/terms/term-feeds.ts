@@ -15,7 +15,7 @@ export interface PlacedQuery {
 /** Each query has one more candidate, the last, which matches nothing. */
 const SLOTS = CANDIDATES + 1;
 
-/** The inputs of `termBonus`. */
+/** The inputs of `withTermBonus`. */
 export function termFeeds(queries: PlacedQuery[], columns: EdgeColumns): Feeds {
   const terms = Math.max(1, ...queries.map(({ matches }) => matches?.terms ?? 0));
   const termPlaces = wholeZeros([queries.length, terms]);

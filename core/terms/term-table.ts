@@ -1,5 +1,6 @@
 // A term table is one array of 32-bit words: the number of buckets and of documents, where each bucket's
-// postings start, where each document's edges start, and then those postings and edges.
+// postings start, where each document's edges start and the last end, each document's number, and then those
+// postings and edges.
 
 /** Each token of a text gives two terms: itself, and the pair of it and the token before. */
 export const TERMS_PER_TOKEN = 2;
@@ -30,10 +31,14 @@ export function termsOf(tokens: ArrayLike<number>, buckets: number): Uint32Array
 /** Which documents of a trie hold a term, and which edges lead to them. */
 export class TermTable {
   readonly buckets: number;
-  readonly documents: number;
+  /** By place in the table, each document's number. */
+  readonly numbers: Uint32Array;
 
   constructor(private readonly read: ReadWords) {
-    [this.buckets, this.documents] = read(0, HEADER_WORDS);
+    const [buckets, documents] = read(0, HEADER_WORDS);
+    const start = HEADER_WORDS + buckets + documents + 1;
+    this.buckets = buckets;
+    this.numbers = read(start, start + documents);
   }
 
   static of(words: Uint32Array): TermTable {

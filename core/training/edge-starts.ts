@@ -1,6 +1,7 @@
 // A pretrained decoder already favours a query's own tokens and their kin. So an edge whose vector starts as the
 // output vectors of its passages' tokens attracts queries about them before it has been trained.
 import type { TrieContent } from '../../storage/trie.js';
+import { forEachInTurns } from '../concurrency.js';
 import { rowOf, type FloatTensor } from '../runtime/tensors.js';
 import { ROOT, topOf } from '../trie/trie.js';
 import type { DocumentTokens } from './corpus-tokens.js';
@@ -67,13 +68,14 @@ function passageVectors(
  * By edge id, for the edges that tell documents apart: `scale` times how the mean passage below the edge differs
  * from the mean one below its node. Each document counts once.
  */
-export function edgeStarts(
+export async function edgeStarts(
   documents: TrainingDocument[],
   tokens: DocumentTokens[],
   { nodes, leaves }: TrieContent,
   outputMatrix: FloatTensor,
   scale: number,
-): Map<number, Float32Array> {
+  signal?: AbortSignal,
+): Promise<Map<number, Float32Array>> {
   const vectorOf = passageVectors(tokens, outputMatrix);
   const [sums, counts] = [new Map<number, Float32Array>(), new Float64Array(nodes.length)];
   const add = (node: number, vector: Float32Array, weight: number, count: number): void => {
@@ -81,7 +83,7 @@ export function edgeStarts(
     addTo(sums.get(node)!, vector, weight);
     counts[node] += count;
   };
-  documents.forEach(({ number, identifiers, ofPassage }, document) => {
+  await forEachInTurns(documents, signal, ({ number, identifiers, ofPassage }, document) => {
     const leafOf = new Map(leaves[number]?.map((leaf) => [nodes[leaf].name, leaf]));
     const [title, ...passages] = tokens[document];
     passages.forEach((passage, index) => {

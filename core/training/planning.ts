@@ -22,10 +22,18 @@ export function checkTrainOptions({ steps, seed, budgetSeconds }: TrainOptions):
 
 /** Changes when the same model would now be taught differently, or saved differently for search. */
 export function teachingOf({ settings, fingerprints }: Pipeline): string {
-  const parts = [fingerprints.filter, settings.alignment, settings.loss, settings.training, settings.model];
+  const [training, model] = [{ ...settings.training }, { ...settings.model }];
+  if (model.softmax !== 'children') {
+    // These have no effect then.
+    Object.assign(training, { edgeStart: undefined, sampledChildren: undefined });
+    Object.assign(model, { termWeights: undefined });
+  }
+  const parts = [fingerprints.filter, settings.alignment, settings.loss, training, model];
   const sorted = (_: string, value: unknown): unknown =>
     value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
+      ? Object.entries(value)
+          .filter(([, own]) => own !== undefined)
+          .sort(([a], [b]) => (a < b ? -1 : 1))
       : value;
   return createHash('sha256').update(JSON.stringify(parts, sorted)).digest('hex').slice(0, 16);
 }

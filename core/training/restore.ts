@@ -6,6 +6,7 @@ import type { Device } from '../runtime/device.js';
 import { loadBackbone } from './backbone.js';
 import { checkpointsOf, filesOf, trainingOf, type Checkpoint } from './checkpoint.js';
 import type { TrainingContext } from './course.js';
+import type { Study } from './study.js';
 import { readTrainingCorpus } from './training-corpus.js';
 
 type ResolveModel = TrainingContext['resolveModel'];
@@ -32,11 +33,13 @@ async function rewrite(
   const kept: Partial<Checkpoint['files']> = {};
   for (const name of ['edges', 'terms'] as const)
     if (files[name] && (await isSound(store, files[name]))) kept[name] = files[name];
-  const { studyCorpus } = await import('./study.js');
-  const study =
-    kept.edges === files.edges && kept.terms === files.terms
-      ? undefined
-      : await studyCorpus({ ...(await readTrainingCorpus(corpus)), trie, backbone });
+  const { studies, studyCorpus } = await import('./study.js');
+  let study: Study | undefined;
+  if (studies(backbone) && (kept.edges !== files.edges || kept.terms !== files.terms)) {
+    const { documents } = await readTrainingCorpus(corpus, undefined, { skipsDamaged: true });
+    const known = documents.filter(({ number }) => trie.leaves[number]?.length);
+    study = await studyCorpus({ documents: known, trie, backbone });
+  }
   const workspace = await device.workspace();
   try {
     return {

@@ -189,15 +189,13 @@ export class Sampler {
   private epochSources({ labelRepeats }: TrainingSettings): Source[] {
     const { documents, generated, labels } = this.options;
     const synthetic = documents.flatMap((owner) =>
-      owner.ofPassage.flatMap((_, passage) =>
-        Array.from(
-          { length: generated?.get(owner)![passage].length ?? DRAWS_PER_EPOCH },
-          (_, index): Source => ({
-            owner,
-            draw: (_round, random) => this.query(owner, passage, index, random),
-          }),
-        ),
-      ),
+      owner.ofPassage.flatMap((_, passage) => {
+        const length = generated?.get(owner)![passage].length ?? DRAWS_PER_EPOCH;
+        return Array.from({ length }, (_, index): Source => ({
+          owner,
+          draw: (epoch, random) => this.query(owner, passage, epoch * length + index, random),
+        }));
+      }),
     );
     const labelled = labels.flatMap((label) =>
       label.passages.flatMap((passage) =>

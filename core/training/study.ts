@@ -14,20 +14,25 @@ export interface Study {
   edgeStarts?: Map<number, Float32Array>;
 }
 
+const startsEdges = ({ model, training }: Backbone): boolean => model.edgeVectors && training.edgeStart > 0;
+
+export function studies(backbone: Backbone): boolean {
+  return startsEdges(backbone) || hasTermWeights(backbone.model);
+}
+
 export async function studyCorpus(
   { documents, trie, backbone }: { documents: TrainingDocument[]; trie: TrieContent; backbone: Backbone },
   signal?: AbortSignal,
 ): Promise<Study> {
   const { model, training } = backbone;
-  const startsEdges = model.edgeVectors && training.edgeStart > 0;
-  if (!startsEdges && !hasTermWeights(model)) return {};
+  if (!studies(backbone)) return {};
   const tokens = await corpusTokens(documents, backbone, signal);
   const outputMatrix = backbone.parameters(outputMatrixOf(backbone));
   const numbers = documents.map(({ number }) => number);
   return {
-    terms: hasTermWeights(model) ? buildTermTable(numbers, tokens, trie) : undefined,
-    edgeStarts: startsEdges
-      ? edgeStarts(documents, tokens, trie, outputMatrix, training.edgeStart)
+    terms: hasTermWeights(model) ? await buildTermTable(numbers, tokens, trie, signal) : undefined,
+    edgeStarts: startsEdges(backbone)
+      ? await edgeStarts(documents, tokens, trie, outputMatrix, training.edgeStart, signal)
       : undefined,
   };
 }

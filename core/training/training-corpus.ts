@@ -1,3 +1,4 @@
+import { DamageError } from '../../storage/index.js';
 import type { Identifier, SegmentedDocument } from '../contracts/stages.js';
 import { throwIfAborted } from '../errors.js';
 import type { Corpus, CorpusView } from '../indexing/corpus.js';
@@ -59,7 +60,11 @@ function trainingDocument(view: CorpusView, number: number, changed: number): Tr
 }
 
 /** Reads in short turns, so that queries and ingest go on meanwhile. */
-export async function readTrainingCorpus(corpus: Corpus, signal?: AbortSignal): Promise<TrainingCorpus> {
+export async function readTrainingCorpus(
+  corpus: Corpus,
+  signal?: AbortSignal,
+  { skipsDamaged = false } = {},
+): Promise<TrainingCorpus> {
   const { commit, numbers } = await corpus.read((view) => ({
     commit: view.commit,
     numbers: [...view.catalog].sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ number }) => number),
@@ -70,7 +75,11 @@ export async function readTrainingCorpus(corpus: Corpus, signal?: AbortSignal): 
     await corpus.read((view) => {
       for (const number of numbers.slice(first, first + DOCUMENTS_PER_READ)) {
         const entry = view.catalog.byNumber(number);
-        if (entry) documents.push(trainingDocument(view, number, changedAt(entry)));
+        try {
+          if (entry) documents.push(trainingDocument(view, number, changedAt(entry)));
+        } catch (error) {
+          if (!skipsDamaged || !(error instanceof DamageError)) throw error;
+        }
       }
     });
   }

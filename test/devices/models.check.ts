@@ -10,11 +10,11 @@ import { mergedWeights } from '../../core/training/merged-weights.js';
 import { beam } from '../../plugins/decoding/beam.js';
 import { hooksOf, recipeFor } from '../support/models.js';
 import { expectOperationMatches, OPERATIONS } from '../support/operations.js';
-import { expectSameSteps, learnerOn, smallCourse, takeSteps } from '../support/small-course.js';
+import { expectSameSteps, learnerOn, smallCourse, takeSteps, withMatches } from '../support/small-course.js';
 import { tinyBackbone } from '../support/tiny-backbone.js';
 import { closingAfterEach, DEVICES } from './support.js';
 
-const course = smallCourse();
+const course = await withMatches(smallCourse());
 const cpu = new Device('cpu');
 
 /** Takes some steps, and returns them with the trained model. */
@@ -36,11 +36,11 @@ async function train(device, preset) {
 
 async function rankings(trained, { run, close }) {
   const { trie, batch } = course;
-  const terms = trained.model.termWeights ? course.terms : undefined;
+  const match = trained.model.termWeights ? course.match : undefined;
   const ranked = [];
   for (const { query } of batch.slice(0, 2)) {
     const [{ scoreChildren, scoreTokens, normalised }] = await QueryScorer.start(
-      { ...trained, run, terms },
+      { ...trained, run, match },
       trie,
       [query],
     );

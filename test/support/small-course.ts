@@ -8,9 +8,9 @@ import { multiTarget } from '../../plugins/loss/multi-target.js';
 import { hooksOf, trieFrom } from './models.js';
 
 /** Document `d` has the tokens `texts[d]`. */
-export function termTableOf(texts, trie) {
+export async function termTableOf(texts, trie) {
   return TermTable.of(
-    buildTermTable(
+    await buildTermTable(
       [...texts.keys()],
       texts.map((text) => [Uint32Array.from(text)]),
       trie,
@@ -32,16 +32,22 @@ export function smallCourse({ documents = 6, queryTokens = 5, identifierTokens =
     query: [...tokens(queryTokens - (document % 3)), 1],
     targets: [0.6, 0.4].map((weight, i) => ({ leaf: built.leaves[2 * document + i], weight })),
   }));
+  return { ...built, batch };
+}
+
+/** The same with term matches, where each document holds its query's first token. */
+export async function withMatches(course) {
   const terms = new TermMatcher(
-    termTableOf(
-      batch.map(({ query }) => query.slice(0, 1)),
-      built.content,
+    await termTableOf(
+      course.batch.map(({ query }) => query.slice(0, 1)),
+      course.content,
     ),
   );
+  const match = (query) => terms.match(query);
   return {
-    ...built,
-    terms,
-    batch: batch.map((example) => ({ ...example, matches: terms.match(example.query) })),
+    ...course,
+    match,
+    batch: course.batch.map((example) => ({ ...example, matches: match(example.query) })),
   };
 }
 

@@ -50,7 +50,8 @@ async function score(
   const found = new Map(
     [...counts.keys()].map((word) => [word, recent.get(word) ?? occurrencesOf(termsOf(word), index)]),
   );
-  for (const [word, occurrences] of found) recent.set(word, occurrences);
+  // A copy, since a slice would keep its whole query alive.
+  for (const [word, occurrences] of found) recent.set(structuredClone(word), occurrences);
   const unfinished = options.prefix ? unfinishedWord(query) : undefined;
   if (unfinished !== undefined) {
     // A word that is whole as it stands keeps half its weight, so `car` ranks cars above carpets.

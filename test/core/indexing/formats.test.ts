@@ -40,6 +40,8 @@ describe('an index of format 1', () => {
     ];
     await indexer.check();
     expect(await formats()).to.deep.equal([1, 1]);
+    await indexer.snapshot(at('copy'));
+    expect(JSON.parse(readFileSync(at('copy/pdmr-index.json'), 'utf8')).format).to.equal(1);
     await indexer.remove(['b1']);
     expect(await formats()).to.deep.equal([2, 2]);
   });

@@ -55,7 +55,12 @@ describe('term weights', () => {
 
   // The second of two, so that its place among the encoder's tokens is checked too.
   const scorerOf = async ({ run }, trie, query, terms?) =>
-    (await QueryScorer.start({ ...recipe, run, terms }, trie, [[7, 8, 1], query]))[1];
+    (
+      await QueryScorer.start({ ...recipe, run, match: terms && ((tokens) => terms.match(tokens)) }, trie, [
+        [7, 8, 1],
+        query,
+      ])
+    )[1];
 
   it("raise each edge's logit by how well the documents below it match", async () => {
     const property = fc.asyncProperty(
@@ -64,7 +69,7 @@ describe('term weights', () => {
       tokens(6),
       async (built, texts, words) => {
         const { trie, content } = built;
-        const table = termTableOf(texts, content);
+        const table = await termTableOf(texts, content);
         const matches = plainMatches(texts, words, table.buckets);
         const routesBelow = (node) =>
           trie.node(node).document ?? trie.node(node).edges.flatMap((edge) => routesBelow(edge.node));
@@ -100,7 +105,7 @@ describe('term weights', () => {
   it('give a packed training batch the probabilities that search gives, and are trained', async () => {
     const [texts] = fc.sample(corpora, { seed: 1, numRuns: 1 });
     const built = trieFrom(texts.map((_, document) => [document, [10 + (document >> 1), 10 + document, 1]]));
-    const terms = new TermMatcher(termTableOf(texts, built.content));
+    const terms = new TermMatcher(await termTableOf(texts, built.content));
     const batch = fc.sample(tokens(12), { seed: 1, numRuns: 30 }).map((words, at) => {
       const query = [...words, 1];
       return {
@@ -129,10 +134,14 @@ describe('a term table', () => {
     1000 + document,
   ]);
   const { content } = trieFrom(texts.map((_, document) => [document, [10 + document, 1]]));
-  const words = buildTermTable(
-    [...texts.keys()],
-    texts.map((text) => [Uint32Array.from(text)]),
-    content,
+  let words;
+  before(
+    async () =>
+      (words = await buildTermTable(
+        [...texts.keys()],
+        texts.map((text) => [Uint32Array.from(text)]),
+        content,
+      )),
   );
 
   it('bounds the lists of common terms, and leads to the document that has a rare one', () => {
@@ -144,6 +153,14 @@ describe('a term table', () => {
       const { leads } = matcher.match([...texts[document].slice(-3), 1]);
       expect(leads.get(0).get(branch)).to.deep.equal([{ candidate: 0, logShare: 0 }]);
     }
+  });
+
+  it('passes over removed documents, however many match better', () => {
+    const { leads } = new TermMatcher(TermTable.of(words)).match(
+      [...texts.slice(0, 60).flatMap((text) => text.slice(-2)), 1100, 1],
+      (document) => document === 100,
+    );
+    expect([...leads.get(0).keys()]).to.deep.equal([content.nodes[content.leaves[100][0]].branch]);
   });
 
   it('reads back any range from its file', async () => {

@@ -3,7 +3,7 @@ import { edgeStarts } from '../../../core/training/edge-starts.js';
 import { trieFrom } from '../../support/models.js';
 
 describe('edge vectors', () => {
-  it('start from the rare tokens below them, and only where they tell documents apart', () => {
+  it('start from the rare tokens below them, and only where they tell documents apart', async () => {
     // Token t's output vector lies along axis t. Token 0 is in every document.
     const matrix = {
       data: Float32Array.from({ length: 25 }, (_, i) => (i % 6 === 0 ? 1 + i : 0)),
@@ -25,7 +25,7 @@ describe('edge vectors', () => {
       [[0], [3]],
       [[0], [4]],
     ].map((texts) => texts.map((text) => Uint32Array.from(text)));
-    const starts = edgeStarts(documents, tokens, content, matrix, 10);
+    const starts = await edgeStarts(documents, tokens, content, matrix, 10);
     const startOf = (node) => starts.get(content.nodes[node].edgeId);
     const above = (node) => content.nodes[node].parent;
 

@@ -33,3 +33,23 @@ describe('the examples of an update', () => {
     }
   });
 });
+
+describe("a passage's queries", () => {
+  for (const epochs of [null, 3]) {
+    it(`each have a turn of their own, with epochs: ${epochs}`, () => {
+      const documents = [{ number: 0, identifiers: [{ name: 0 }], ofPassage: [[0]] }];
+      const settings = sampleSettings({ training: { ...sampleSettings().training, epochs } });
+      const pipeline = { settings, sampleQuery: ({ turn }) => turn };
+      const sampler = new Sampler({
+        documents,
+        fresh: new Set(documents),
+        disturbed: new Set(),
+        labels: [],
+        pipeline,
+        seed: 1,
+      });
+      const turns = Array.from({ length: 24 }, (_, at) => sampler.at(at, createRandom(at)).query);
+      expect(turns.map((turn) => turn - Math.min(...turns))).to.have.members([...turns.keys()]);
+    });
+  }
+});

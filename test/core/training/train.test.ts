@@ -1,6 +1,7 @@
 import { readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { Level } from 'level';
 import { failureOf, libraryFixture, TOPICS } from '../../support/library.js';
 
 describe('training through the library', () => {
@@ -127,6 +128,29 @@ describe('training through the library', () => {
     const repairing = await open({ index: engine.folder });
     expect(await repairing.check({ repair: true })).to.deep.include({ ok: true, lost: [] });
     expect(await answers(repairing)).to.deep.equal(before);
+  });
+
+  it('keeps the model where a document is damaged along with its search files', async () => {
+    const engine = await indexed();
+    await engine.train({ steps: 3 });
+    const files = join(engine.folder, 'files');
+    for (const name of readdirSync(files)) if (name.endsWith('.rows')) truncateSync(join(files, name), 10);
+    const database = new Level(join(engine.folder, 'db'));
+    await database.del((await database.keys({ gt: 'texts', limit: 1 }).all())[0]);
+    await database.close();
+    const repairing = await open({ index: engine.folder });
+    expect(await repairing.check({ repair: true })).to.include({ ok: true });
+    expect((await repairing.search(TOPICS[1].text, { ranking: 'model' })).results[0].id).to.equal('bikes');
+  });
+
+  it('trains on only for settings that have an effect', async () => {
+    const model = { softmax: 'vocabulary', branchTokensOnly: false, edgeVectors: false };
+    const engine = await indexed({ settings: { model } });
+    await engine.train({ steps: 1 });
+    const stepsWith = async (settings) =>
+      (await (await open({ index: engine.folder, settings })).train({ steps: 1, onlyIfNeeded: true })).steps;
+    expect(await stepsWith({ model: { termWeights: false }, training: { sampledChildren: 5 } })).to.equal(0);
+    expect(await stepsWith({ training: { learningRate: 0.001 } })).to.equal(1);
   });
 
   it('never trains on the held-back labels that it fits weights on', async () => {
