@@ -10,6 +10,8 @@ import { readManifest, View } from './view.js';
  */
 export class Transaction extends View {
   private readonly changes = new Map<string, Buffer | undefined>();
+  /** Committed records that have been read. Most are replaced, and the commit needs their seals. */
+  private readonly committed = new Map<string, Buffer | undefined>();
   private slotsChanged = false;
 
   constructor(database: Database) {
@@ -47,7 +49,12 @@ export class Transaction extends View {
   }
 
   protected override record(key: string): Buffer | undefined {
-    return this.changes.has(key) ? this.changes.get(key) : super.record(key);
+    return this.changes.has(key) ? this.changes.get(key) : this.committedRecord(key);
+  }
+
+  private committedRecord(key: string): Buffer | undefined {
+    if (!this.committed.has(key)) this.committed.set(key, super.record(key));
+    return this.committed.get(key);
   }
 
   get hasChanges(): boolean {
@@ -58,7 +65,7 @@ export class Transaction extends View {
   async commit(): Promise<void> {
     const batch = this.database.batch();
     for (const [key, record] of this.changes) {
-      const replaced = super.record(key);
+      const replaced = this.committedRecord(key);
       if (replaced) tally(this.manifest.tables, tableOf(key), sealOf(replaced), -1);
       if (record) tally(this.manifest.tables, tableOf(key), sealOf(record), 1);
       if (record) batch.put(key, record);

@@ -1,12 +1,9 @@
 // Costs on generated corpora up to NQ320K's size, beside those on a small real one. It needs GNU time.
-import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readJudgedQueries } from '../../dist/core/corpus/queries.js';
 import { Store } from '../../dist/storage/index.js';
-import { Sandbox } from '../support/cli.js';
-import { send, spawnServer } from '../support/served.js';
 import { writeCorpus } from './scale/corpus.js';
 import { Workload } from './speed/workload.js';
 import { figure, median, printReport, readArguments, remembered, THREADS } from './support.js';
@@ -36,16 +33,6 @@ function trieBytes(index) {
   });
 }
 
-async function servedMegabytes(index, queries) {
-  const { url, child, done } = await spawnServer(new Sandbox(), '--index', index);
-  const answers = await Promise.all(queries.map((q) => send(url, `/search?${new URLSearchParams({ q })}`)));
-  const kilobytes = Number(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)]));
-  child.kill('SIGTERM');
-  await done;
-  if (answers.some(({ status }) => status !== 200)) throw new Error('The server failed a search.');
-  return kilobytes / 1024;
-}
-
 async function costs(name, corpus, queriesOf) {
   const [index, ingested] = [name, `${name}-ingested`].map((folder) => join(out, folder));
   const ingest = await remembered(ingested, () =>
@@ -70,7 +57,7 @@ async function costs(name, corpus, queriesOf) {
     'training, peak MB': training.megabytes,
     'warm query, ms': median((await load.ours('warm', { index, queries, k: 10 })).ms),
     'cold query, ms': median(cold),
-    'server, MB': await servedMegabytes(index, queries),
+    'server, MB': (await load.served(index, queries, 10, { atOnce: true })).megabytes,
     'trie, bytes an identifier': (await trieBytes(index)) / ingest.passages,
     'index, MB': new Store(index).bytes() / 1e6,
   };

@@ -1,8 +1,12 @@
 // Times the engine and its peers on one CPU, with the same threads, backbone and data. It needs GNU time, and
 // a Python with peers/requirements.txt. Each side runs in a process of its own, one after the other.
-import { ROWS } from './speed/rows.js';
+import { QUERY_ROWS } from './speed/query-rows.js';
+import { TEXT_ROWS } from './speed/text-rows.js';
+import { TRAINING_ROWS } from './speed/training-rows.js';
 import { Workload } from './speed/workload.js';
 import { chosen, figure, printReport, readArguments, THREADS, verdict } from './support.js';
+
+const ROWS = { ...QUERY_ROWS, ...TEXT_ROWS, ...TRAINING_ROWS };
 
 const { folders, flags } = readArguments('npm run bench -- DATA [flags], where DATA is a BEIR folder', {
   rows: [Object.keys(ROWS).join(','), 'The rows to run.'],
@@ -20,7 +24,7 @@ const { folders, flags } = readArguments('npm run bench -- DATA [flags], where D
   'cold-runs': [3, 'cold: processes on each side.'],
   steps: [16, 'train: timed steps, best a multiple of 8.'],
   goal: [0.6, 'goal: the MRR@10 to reach.'],
-  'goal-steps': [80, 'goal: our first try. Each next one is half again as long.'],
+  'goal-steps': [10, 'goal: our first try. Each next one is twice as long.'],
   'goal-limit': [1800, 'goal: the seconds after which the peer is stopped.'],
   'paper-steps': [3, 'paper-train: timed steps.'],
   'paper-batch': [16, 'paper-train: examples in a step.'],
@@ -31,8 +35,9 @@ const { folders, flags } = readArguments('npm run bench -- DATA [flags], where D
   'generator-model': ['', 'generation: a T5 other than the backbone.'],
 });
 
-const cells = ({ work, unit, ours, peer, ratio, target }) => [
+const cells = ({ work, through, unit, ours, peer, ratio, target }) => [
   work,
+  through,
   `${figure(ours.value)} ${unit}`,
   peer.name,
   `${figure(peer.value)} ${unit}`,
@@ -54,5 +59,5 @@ for (const row of chosen(flags.rows, Object.keys(ROWS))) {
     process.exitCode = 1;
   }
 }
-const header = ['work', 'ours', 'peer', "peer's", 'ratio', 'target', 'peak MB: ours; peer'];
+const header = ['work', 'through', 'ours', 'peer', "peer's", 'ratio', 'target', 'peak MB: ours; peer'];
 printReport(header, results.map(cells), results, flags.threads);

@@ -20,6 +20,10 @@ const JOBS = {
     return { ms };
   },
 
+  async once(engine) {
+    return engine.search(queries[0]);
+  },
+
   async batch(engine) {
     await engine.search(queries[0], { k });
     return {
@@ -44,23 +48,11 @@ const JOBS = {
     return { ms: stepEnds.slice(1).map((end, step) => end - stepEnds[step]) };
   },
 
-  /** Calls the generator as training does, for eight passages at a time. */
-  async generate() {
-    const { ModelLibrary } = await import('../../../dist/core/model/model-library.js');
-    const { resolveModel } = await import('../../../dist/core/model/hub/index.js');
-    const { Device } = await import('../../../dist/core/runtime/device.js');
-    const models = new ModelLibrary(resolveModel, new Device('cpu', threads));
-    const generator = await models.generator(job.model);
-    const { prompts, samples, topK, maxTokens } = job;
-    const sample = (prompt, seed) => generator.generate(prompt, { samples, topK, maxTokens, seed });
-    await sample(prompts[0], 0);
-    const pending = prompts.entries();
-    const work = async () => {
-      for (const [seed, prompt] of pending) await sample(prompt, seed);
-    };
-    const ms = await milliseconds(() => Promise.all(Array.from({ length: 8 }, work)));
-    await models.close();
-    return { perSecond: (1000 * prompts.length) / ms };
+  /** Only the first export generates, and it also loads the generator. */
+  async generate(engine) {
+    const exported = (name) => milliseconds(() => engine.export({ examples: job.examples + name, steps: 1 }));
+    const [fresh, again] = [await exported('1'), await exported('2')];
+    return { perSecond: (1000 * (await engine.status()).passages) / (fresh - again) };
   },
 };
 

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,7 +9,9 @@ import { trainingOf } from '../../../dist/core/training/checkpoint.js';
 import { tokensTo, trieOf } from '../../../dist/core/trie/trie.js';
 import { Store } from '../../../dist/storage/index.js';
 import { readTrie } from '../../../dist/storage/trie.js';
-import { readCorpus, RUN, runJson, scratchFolder, withEngine } from '../support.js';
+import { Sandbox } from '../../support/cli.js';
+import { send, spawnServer } from '../../support/served.js';
+import { readCorpus, RUN, runJson, scratchFolder, timed, withEngine } from '../support.js';
 
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -96,6 +99,26 @@ export class Workload {
   command(...args) {
     const device = ['--device', 'cpu', '--threads', this.flags.threads];
     return this.measure([process.execPath, RUN, ...args, ...device, '--json']);
+  }
+
+  /** Queries to the `serve` command, one after the other, or all at once. */
+  async served(index, queries, k, { atOnce = false } = {}) {
+    const flags = ['--index', index, '--device', 'cpu', '--threads', String(this.flags.threads)];
+    const { url, child, done } = await spawnServer(new Sandbox(), ...flags);
+    const ask = async (q) => {
+      const { result, ms } = await timed(() => send(url, `/search?${new URLSearchParams({ q, k })}`));
+      if (result.status !== 200) throw new Error('The server failed a search.');
+      return ms;
+    };
+    try {
+      await ask(queries[0]);
+      const ms = atOnce ? await Promise.all(queries.map(ask)) : [];
+      while (ms.length < queries.length) ms.push(await ask(queries[ms.length]));
+      return { ms, megabytes: Number(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)])) / 1024 };
+    } finally {
+      child.kill('SIGTERM');
+      await done;
+    }
   }
 
   ours(kind, job) {
