@@ -7,6 +7,7 @@ import { topIndices } from '../top.js';
 import { currentWeights, type RankingWeights } from '../training/checkpoint.js';
 import type { IdentifierTrie } from '../trie/trie.js';
 import { coverageOf, currentTrie } from './coverage.js';
+import { defaultWeights } from './default-weights.js';
 import type { QueryScorer } from './query-scorer.js';
 import type { TrainedModel } from './trained-model.js';
 
@@ -36,14 +37,6 @@ const LENDERS = 10;
 
 const byScore = (a: DecodedDocument, b: DecodedDocument): number => b.score - a.score;
 
-export function defaultWeights({ guides, settings }: Pipeline): RankingWeights {
-  return {
-    guides: Object.fromEntries(guides.map(({ name, guide }) => [name, guide.weight])),
-    model: settings.search.modelWeight,
-    fittedOn: 0,
-  };
-}
-
 /** Ranks documents for one query in one commit. Guides and the model's encoder each run at most once. */
 export class Ranker {
   readonly weights: RankingWeights;
@@ -56,7 +49,9 @@ export class Ranker {
     readonly model: () => Promise<{ trie: IdentifierTrie; scorer: QueryScorer }>,
   ) {
     const { pipeline } = context;
-    this.weights = currentWeights(context.model?.checkpoint, pipeline.settings) ?? defaultWeights(pipeline);
+    this.weights =
+      currentWeights(context.model?.checkpoint, pipeline.settings) ??
+      defaultWeights(pipeline, context.model?.checkpoint);
   }
 
   /** One for each query. Used at the same time, they share passes through the models. */

@@ -1,8 +1,9 @@
 import type { Corpus } from '../indexing/corpus.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { createRandom, permutation } from '../random.js';
+import { defaultWeights } from '../search/default-weights.js';
 import { fitWeights, type Observation } from '../search/fit-weights.js';
-import { Ranker, defaultWeights } from '../search/ranker.js';
+import { Ranker } from '../search/ranker.js';
 import type { TrainedModel } from '../search/trained-model.js';
 import type { Checkpoint, RankingWeights } from './checkpoint.js';
 import type { TrainingDocument } from './training-corpus.js';
@@ -67,7 +68,7 @@ export async function calibrate(
   documents: TrainingDocument[],
   { corpus, pipeline }: { corpus: Corpus; pipeline: Pipeline },
 ): Promise<Pick<Checkpoint, 'weights' | 'validation'>> {
-  const defaults = defaultWeights(pipeline);
+  const defaults = defaultWeights(pipeline, model.checkpoint);
   const queries = heldBackQueries(documents);
   if (queries.length === 0) return { weights: defaults, validation: null };
   await Promise.all(pipeline.guides.map(({ guide }) => guide.prepare?.()));

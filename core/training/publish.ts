@@ -3,7 +3,7 @@ import { removeTriesExcept } from '../../storage/trie.js';
 import { messageOf } from '../errors.js';
 import type { Workspace } from '../runtime/program.js';
 import { integers } from '../runtime/tensors.js';
-import { defaultWeights } from '../search/ranker.js';
+import { defaultWeights } from '../search/default-weights.js';
 import { TrainedModel } from '../search/trained-model.js';
 import { ROOT } from '../trie/trie.js';
 import { calibrate } from './calibration.js';
@@ -50,7 +50,7 @@ async function proven(
       serving && isSameModel(serving, checkpoint)
         ? currentWeights(serving, context.pipeline.settings)
         : undefined;
-    const uncalibrated = { ...checkpoint, weights: earlier ?? checkpoint.weights };
+    const uncalibrated = { ...checkpoint, weights: earlier?.fittedOn ? earlier : checkpoint.weights };
     if (!calibrates) return uncalibrated;
     return await calibrate(model, course.documents, context).then(
       (measured) => ({ ...checkpoint, ...measured }),
@@ -81,6 +81,7 @@ export async function publish(
     { ...course, workspace },
     { ...state, disturbed: integers([...course.disturbed]) },
   );
+  const examples = plan.examplesBefore + plan.step * backbone.training.batchSize;
   const unproven: Checkpoint = {
     fingerprint: pipeline.fingerprints.model,
     teaching: teachingOf(pipeline),
@@ -92,8 +93,8 @@ export async function publish(
     trie: course.trieRef,
     files,
     plan: structuredClone(plan),
-    examples: plan.examplesBefore + plan.step * backbone.training.batchSize,
-    weights: defaultWeights(pipeline),
+    examples,
+    weights: defaultWeights(pipeline, { ...backbone, examples }),
     weightsFor: rankingKey(pipeline.settings),
     validation: null,
   };

@@ -1,5 +1,6 @@
 import type { Status } from '../contracts/engine.js';
 import type { CorpusView } from '../indexing/corpus.js';
+import { modelWeight } from '../search/default-weights.js';
 import { currentWeights, trainingOf } from './checkpoint.js';
 
 export function trainingStatus({
@@ -14,7 +15,7 @@ export function trainingStatus({
   for (const { edited, restaged } of catalog) if (Math.max(edited, restaged) > serving.commit) untrained++;
   const weights = currentWeights(serving, settings) ?? {
     guides: {},
-    model: settings.search.modelWeight,
+    model: modelWeight(settings, serving),
     fittedOn: 0,
   };
   const { step, steps, curve } = latest.plan;

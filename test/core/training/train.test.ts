@@ -28,6 +28,16 @@ describe('training through the library', () => {
       expect((await engine.search(text, { ranking: 'model' })).results[0].id).to.equal(id);
   });
 
+  it('gives a model that has hardly begun next to no say', async () => {
+    const engine = await indexed();
+    const weightAfter = async (steps) => (
+      await engine.train({ steps }),
+      (await engine.status()).training.weights.model
+    );
+    expect(await weightAfter(1)).to.be.closeTo(1e-4, 1e-9);
+    expect(await weightAfter(9)).to.equal(0.1);
+  });
+
   it('repeats exactly from a seed, even when stopped and resumed', async () => {
     const [straight, other] = [await indexed(), await indexed()];
     await straight.train({ steps: 12, seed: 3 });
