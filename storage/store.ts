@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from './connection.js';
 import { DamageError, writeFailure, writing } from './errors.js';
 import { diskName, Files } from './files.js';
@@ -13,6 +14,7 @@ import { readManifest, type View, withView } from './view.js';
 
 const DELETE_BATCH = 20_000;
 const MIRROR_READS = 4;
+const ONE_TURN_MS = 50;
 
 /** An index folder. It holds nothing open between calls, so it needs no closing. */
 export class Store {
@@ -61,6 +63,22 @@ export class Store {
         // A mirror holds no lock, so a user who can write to the folder may remove a table under it.
         if (!isMirror || !(error instanceof DamageError) || attempt === MIRROR_READS) throw error;
       }
+    }
+  }
+
+  /** Lets the first calls that `work` makes share one opening of LevelDB, for as long as a read may take. */
+  async inOneTurn<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.exists()) return work();
+    const ended = new AbortController();
+    // If it cannot be opened, `work` meets the same error.
+    const turn = this.connection
+      .use(() => sleep(ONE_TURN_MS, undefined, { signal: ended.signal }))
+      .catch(() => undefined);
+    try {
+      return await work();
+    } finally {
+      ended.abort();
+      await turn;
     }
   }
 

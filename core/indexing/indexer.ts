@@ -89,7 +89,7 @@ export class Indexer {
       }
       replaced = [...changes.incoming.values()].flatMap(({ entry }) => entry ?? []);
     };
-    const result = await this.ingest({ gather, ids: [...positions.keys()], signal });
+    const result = await this.corpus.store.inOneTurn(() => this.ingest({ gather, signal }));
     this.warnOfReturn(replaced, 'replaced');
     return result;
   }

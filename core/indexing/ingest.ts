@@ -10,7 +10,7 @@ import { Changes } from './changes.js';
 import { Committer } from './commit.js';
 import type { Corpus } from './corpus.js';
 import { type Job, Planner } from './jobs.js';
-import { LabelImport, labelsUnder, loadLabels } from './label-import.js';
+import { LabelImport, loadLabels } from './label-import.js';
 import { type CorpusState, type Setup, stateOf } from './records.js';
 import { reviewSettings, setupOf } from './settings-change.js';
 import { type Ingest, Staging } from './staging.js';
@@ -18,8 +18,6 @@ import { type Ingest, Staging } from './staging.js';
 export interface IngestRequest {
   /** Finds what changed. */
   gather?: (changes: Changes) => void | Promise<void>;
-  /** The ids that `gather` will offer, where they are known beforehand. */
-  ids?: string[];
   needsIndex?: boolean;
   /** Look at every document's stages, which takes time in proportion to the corpus. */
   checksAll?: boolean;
@@ -52,14 +50,13 @@ export function lockForIngest(store: Store, report: Report, signal?: AbortSignal
 async function makePlan(context: IngestContext, request: IngestRequest, contents: Spool): Promise<Plan> {
   const { corpus, report } = context;
   const { store } = corpus;
-  const { state, catalog, isTrained, preloaded } = store.exists()
+  const { state, catalog, isTrained } = store.exists()
     ? await store.read((view) => {
         const state = stateOf(view.manifest);
         return {
           state,
           catalog: state && corpus.catalogOf(view, state),
           isTrained: Boolean(view.manifest.training),
-          preloaded: labelsUnder(view, request.ids ?? []),
         };
       })
     : {};
@@ -70,7 +67,7 @@ async function makePlan(context: IngestContext, request: IngestRequest, contents
 
   const changes = new Changes(catalog ?? new Catalog(), state?.setup.sources ?? [], contents);
   await request.gather?.(changes);
-  const labels = new LabelImport(store, changes, request.replaceLabels ?? false, preloaded);
+  const labels = new LabelImport(store, changes, request.replaceLabels ?? false);
   await labels.match(given);
   const planner = new Planner(pipeline, state, labels);
   const jobs = planner.plan(changes, request.checksAll ?? false);

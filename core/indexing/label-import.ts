@@ -41,11 +41,6 @@ export async function loadLabels(given: readonly (string | Label)[]): Promise<Re
   return labels;
 }
 
-/** The labels stored under a few ids. Reading them along with the catalog saves a small change two turns at the index. */
-export function labelsUnder(view: View, ids: readonly string[]): Map<string, LabelRecord> {
-  return new Map(ids.slice(0, DOCUMENTS_PER_READ).map((id) => [id, view.get(LABELS, id) ?? []]));
-}
-
 /** Labels to import, matched with the documents as they will be once `changes` are made. */
 export class LabelImport {
   readonly result: LabelResult = { added: 0, unknown: 0 };
@@ -60,14 +55,7 @@ export class LabelImport {
     private readonly store: Store,
     private readonly changes: Changes,
     private readonly replaces: boolean,
-    /** What `labelsUnder` gave at this commit. */
-    private readonly preloaded = new Map<string, LabelRecord>(),
   ) {}
-
-  /** Whether `labelsOf` can do without a view. */
-  isLoaded(id: string, entry: CatalogEntry | undefined): boolean {
-    return this.preloaded.has(id) && (entry ? entry.id === id && entry.labels === 0 : true);
-  }
 
   async match(labels: readonly Required<Label>[]): Promise<void> {
     if (labels.length === 0 && !this.replaces) return;
@@ -106,8 +94,7 @@ export class LabelImport {
    */
   labelsOf(view: View | undefined, id: string, entry: CatalogEntry | undefined): LabelRecord {
     const counts = new Map(this.imported.get(id));
-    const stored = view ? this.stored(view, id, entry) : entry ? [] : (this.preloaded.get(id) ?? []);
-    for (const [query, count] of this.replaces ? [] : stored) {
+    for (const [query, count] of view && !this.replaces ? this.stored(view, id, entry) : []) {
       counts.set(query, Math.max(count, counts.get(query) ?? 0));
     }
     return [...counts].sort(([a], [b]) => (a < b ? -1 : 1));

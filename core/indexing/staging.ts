@@ -90,7 +90,7 @@ export class Staging {
     task: string,
     jobs: Job[],
     load: (view: View | undefined, job: Job) => T,
-    needsIndex: (job: Job) => boolean = () => false,
+    needsIndex = false,
   ): AsyncGenerator<[Job, T][]> {
     const { store, signal, report } = this.ingest;
     let done = 0;
@@ -99,7 +99,7 @@ export class Staging {
       throwIfAborted(signal);
       if (task) report({ type: 'work', task, done, total: jobs.length });
       const loadAll = (view?: View): [Job, T][] => batch.map((job) => [job, load(view, job)]);
-      const isStored = batch.some((job) => !job.incoming || !job.segments || needsIndex(job));
+      const isStored = needsIndex || batch.some(({ incoming, segments }) => !incoming || !segments);
       yield isStored ? await store.read(loadAll) : loadAll();
       done += batch.length;
     }
@@ -197,9 +197,7 @@ export class Staging {
       const flagged = labels.map(([query]) => ({ query, heldBack: isHeldBack(query) }));
       return { key, document: { ...this.segmented(view, job), labels: flagged } };
     };
-    const readsLabels = ({ id, entry }: Job): boolean =>
-      guide.usesLabels === true && !this.ingest.labels.isLoaded(id, entry);
-    for await (const batch of this.load(`indexing for ${name}`, jobs, load, readsLabels)) {
+    for await (const batch of this.load(`indexing for ${name}`, jobs, load, guide.usesLabels)) {
       const pending = batch.flatMap(([, input]) => input ?? []);
       const entries = pending.length > 0 ? await guide.index(pending.map(({ document }) => document)) : [];
       entries.forEach((entry, i) => this.spool.set(pending[i].key, packEntry(entry)));

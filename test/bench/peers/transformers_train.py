@@ -35,7 +35,7 @@ def example():
 def backward(examples, dtype):
     queries, query_mask = padded([query for query, _ in examples])
     labels, mask = padded([path for _, targets in examples for path, _ in targets])
-    weights = torch.tensor([weight for _, targets in examples for _, weight in targets])
+    weights = torch.tensor([weight for _, targets in examples for _, weight in targets], dtype=torch.float32)
     counts = torch.tensor([len(targets) for _, targets in examples])
     with torch.autocast(device, torch.bfloat16, enabled=dtype == "bfloat16"):
         encoded = model.encoder(input_ids=queries, attention_mask=query_mask).last_hidden_state
