@@ -1,6 +1,7 @@
 import type { Settings } from '../contracts/settings.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import type { Checkpoint, RankingWeights } from '../training/checkpoint.js';
+import { startsEdges } from '../training/edge-starts.js';
 
 type Trained = Pick<Checkpoint, 'model' | 'training' | 'examples'>;
 
@@ -8,7 +9,7 @@ type Trained = Pick<Checkpoint, 'model' | 'training' | 'examples'>;
 const SETTLING_STEPS = 10;
 
 function trustIn({ model, training, examples }: Trained): number {
-  if (!model.edgeVectors || !training.edgeStart) return 1;
+  if (!startsEdges({ model, training })) return 1;
   return Math.min(1, examples / training.batchSize / SETTLING_STEPS) ** 3;
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { throwIfAborted } from '../errors.js';
+import { batches } from '../indexing/batches.js';
 import { textTokens } from '../search/query-tokens.js';
 import type { Backbone } from './backbone.js';
 import type { TrainingDocument } from './training-corpus.js';
@@ -10,8 +11,13 @@ const MOST_KNOWN_WORDS = 1_000_000;
 /** A document's title and then each of its passages, as the model would read them. */
 export type DocumentTokens = Uint32Array[];
 
-function textsOf({ document: { title, passages } }: TrainingDocument): string[] {
-  return [title, ...passages.map(({ title, text }) => (text.startsWith(title) ? text : `${title} ${text}`))];
+function* textsOf(documents: TrainingDocument[]): Generator<string[]> {
+  for (const { document } of documents) {
+    const passages = document.passages.map(({ title, text }) =>
+      text.startsWith(title) ? text : `${title} ${text}`,
+    );
+    yield [document.title, ...passages];
+  }
 }
 
 /** No token of T5's spans a space, so each distinct word goes through the tokenizer once. */
@@ -52,14 +58,10 @@ export async function corpusTokens(
 ): Promise<DocumentTokens[]> {
   const done: DocumentTokens[] = [];
   const known = new Map<string, number[]>();
-  while (done.length < documents.length) {
+  const charactersOf = (texts: string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
+  for (const group of batches(textsOf(documents), Infinity, CHARACTERS_PER_TURN, charactersOf)) {
     await nextTurn();
     throwIfAborted(signal);
-    const group: string[][] = [];
-    for (let room = CHARACTERS_PER_TURN; room > 0 && done.length + group.length < documents.length;) {
-      group.push(textsOf(documents[done.length + group.length]));
-      for (const text of group.at(-1)!) room -= text.length;
-    }
     const tokens = await tokenise(group.flat(), known, backbone);
     let next = 0;
     for (const { length } of group) done.push(tokens.slice(next, (next += length)));

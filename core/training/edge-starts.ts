@@ -2,10 +2,15 @@
 // output vectors of its passages' tokens attracts queries about them before it has been trained.
 import type { TrieContent } from '../../storage/trie.js';
 import { forEachInTurns } from '../concurrency.js';
+import type { Settings } from '../contracts/settings.js';
 import { rowOf, type FloatTensor } from '../runtime/tensors.js';
 import { ROOT, topOf } from '../trie/trie.js';
 import type { DocumentTokens } from './corpus-tokens.js';
 import type { TrainingDocument } from './training-corpus.js';
+
+export function startsEdges({ model, training }: Pick<Settings, 'model' | 'training'>): boolean {
+  return model.edgeVectors && training.edgeStart > 0;
+}
 
 function lengthOf(vector: Float32Array): number {
   let squares = 0;

@@ -3,7 +3,7 @@ import { hasTermWeights } from '../model/t5/term-weights.js';
 import { buildTermTable } from '../terms/build-table.js';
 import type { Backbone } from './backbone.js';
 import { corpusTokens } from './corpus-tokens.js';
-import { edgeStarts } from './edge-starts.js';
+import { edgeStarts, startsEdges } from './edge-starts.js';
 import { outputMatrixOf } from './trainables.js';
 import type { TrainingDocument } from './training-corpus.js';
 
@@ -13,8 +13,6 @@ export interface Study {
   terms?: Uint32Array;
   edgeStarts?: Map<number, Float32Array>;
 }
-
-const startsEdges = ({ model, training }: Backbone): boolean => model.edgeVectors && training.edgeStart > 0;
 
 export function studies(backbone: Backbone): boolean {
   return startsEdges(backbone) || hasTermWeights(backbone.model);
