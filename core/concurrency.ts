@@ -19,11 +19,11 @@ export async function forEachInTurns<Item>(
 }
 
 /** Like `Promise.all`, but it fails only once all have ended, so that no work outlives the caller. */
-export async function allEnded<Result>(promises: readonly Promise<Result>[]): Promise<Result[]> {
-  return (await Promise.allSettled(promises)).map((outcome) => {
-    if (outcome.status === 'rejected') throw outcome.reason;
-    return outcome.value;
-  });
+export async function allEnded<Work extends readonly unknown[]>(
+  promises: Work,
+): Promise<{ -readonly [At in keyof Work]: Awaited<Work[At]> }> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
 }
 
 /** Joins the calls of one turn of the event loop into one call of `run`, which gives a result for each item. */
@@ -43,4 +43,26 @@ export function coalesced<Item, Result>(
     for (const item of own) items.push(item);
     return (await results).slice(first, first + own.length);
   };
+}
+
+/** After a failure it starts no more work, waits for what is under way, and throws the first error. */
+export async function forEachAtOnce<T>(
+  items: Iterable<T> | AsyncIterable<T>,
+  width: number,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const running = new Set<Promise<void>>();
+  const errors: unknown[] = [];
+  try {
+    for await (const item of items) {
+      const task: Promise<void> = work(item)
+        .catch((error: unknown) => void errors.push(error))
+        .finally(() => running.delete(task));
+      if (running.add(task).size >= width) await Promise.race(running);
+      if (errors.length > 0) break;
+    }
+  } finally {
+    await Promise.all(running);
+  }
+  if (errors.length > 0) throw errors[0];
 }

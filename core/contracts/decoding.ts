@@ -8,6 +8,8 @@ export interface TrieEdge {
 export interface TrieNode {
   /** -1 at the root, which is node 0. */
   readonly parent: number;
+  /** Which of its parent's edges leads here. */
+  readonly branch: number;
   /** Empty at a leaf. A leaf stands for one identifier. */
   readonly edges: readonly TrieEdge[];
   /** Set where every identifier below belongs to one document. */

@@ -51,6 +51,8 @@ export interface Plugin<Options = Record<string, Json>> {
   package?: string;
   /** Its output takes money or hours to make, so the engine asks before discarding it. */
   costly?: boolean;
+  /** How many calls of a generator's `queryGenerate` may be under way. 8 by default. */
+  passagesAtOnce?: number;
   options?: { [Name in keyof Options]: OptionSpec<Options[Name]> };
   /** Sums up what else its output depends on, such as a file's content. A change invalidates stored results. */
   inputsDigest?(options: Options): string;

@@ -5,7 +5,7 @@ import type { AnyPlugin, PluginKind, WorkEstimate } from '../contracts/plugin.js
 import type { LlmUsage } from '../contracts/research.js';
 import { Catalog } from '../indexing/catalog.js';
 import { Changes } from '../indexing/changes.js';
-import { batches } from '../indexing/batches.js';
+import { batches } from '../batches.js';
 import type { Corpus } from '../indexing/corpus.js';
 import { HELD_BACK_ONE_IN } from '../indexing/held-back.js';
 import { loadLabels } from '../indexing/label-import.js';

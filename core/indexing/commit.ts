@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../errors.js';
-import { batches } from './batches.js';
+import { batches } from '../batches.js';
 import type { CatalogEntry } from './catalog.js';
 import type { Corpus } from './corpus.js';
 import { readLabelRecord } from './documents.js';

@@ -1,5 +1,5 @@
 import type { ActiveGuide, Pipeline } from '../plugin-host/pipeline.js';
-import { batches } from './batches.js';
+import { batches } from '../batches.js';
 import type { CatalogEntry } from './catalog.js';
 import type { Changes, Incoming } from './changes.js';
 import { hashOf } from './hash.js';

@@ -6,7 +6,7 @@ import { checkLength } from '../corpus/normalise-document.js';
 import { badInput, quoted } from '../corpus/problems.js';
 import { PdmrError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { batches } from './batches.js';
+import { batches } from '../batches.js';
 import type { CatalogEntry } from './catalog.js';
 import type { Changes } from './changes.js';
 import { readLabelRecord, readMetadata } from './documents.js';

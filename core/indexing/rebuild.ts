@@ -2,7 +2,7 @@ import type { Key, Store, Table, View } from '../../storage/index.js';
 import { damageIn } from '../../storage/verify.js';
 import type { Metadata } from '../contracts/documents.js';
 import { quoted } from '../corpus/problems.js';
-import { batches } from './batches.js';
+import { batches } from '../batches.js';
 import { type Block, type CatalogEntry, decodeBlock } from './catalog.js';
 import { Corpus } from './corpus.js';
 import { hashesOf } from './documents.js';

@@ -1,11 +1,11 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Spool, Store, View } from '../../storage/index.js';
+import { forEachAtOnce } from '../concurrency.js';
 import type { Document, Json } from '../contracts/documents.js';
 import type { Report } from '../contracts/events.js';
 import type { GuideDocument, Identifier, SegmentedDocument } from '../contracts/stages.js';
 import { messageOf, throwIfAborted } from '../errors.js';
 import { type ActiveGuide, type Pipeline, skipsDocument } from '../plugin-host/pipeline.js';
-import { forEachAtOnce } from './batches.js';
 import type { Changes } from './changes.js';
 import { packPassage, readDocument, unpackPassage } from './documents.js';
 import { type PackedEntry, packEntry } from './guide-writer.js';

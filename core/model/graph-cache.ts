@@ -6,7 +6,7 @@ import { decodeGraphs, encodeGraphs } from './graph-bundle.js';
 import { cacheRoot } from './hub/index.js';
 
 /** Raise it when a cached model's traced graph changes. */
-const GRAPH_VERSION = 2;
+const GRAPH_VERSION = 3;
 const CHECKSUM_BYTES = 4;
 
 /** Traces a pretrained model once per machine, so that later runs load neither TensorFlow.js nor float weights. */

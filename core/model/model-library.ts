@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { CrossEncoder, Embedder, Models } from '../contracts/plugin.js';
-import type { Device } from '../runtime/device.js';
+import type { Device, Placements } from '../runtime/device.js';
 import { DotProducts, dotProductsGraph } from '../runtime/dot-products.js';
 import type { Program, Runnable } from '../runtime/program.js';
 import type { Precision } from '../runtime/tensors.js';
@@ -48,14 +48,19 @@ export class ModelLibrary implements Models {
     if (library !== this) return library.generator(name);
     return this.once('generate', name, async (files, tokenizer) => {
       const config = await readT5Config(files);
-      const run = await this.load('generate', files, async () => {
-        const [{ inferencePrograms }, { Weights }] = await Promise.all([
-          import('./t5/inference-graphs.js'),
-          import('./weights.js'),
-        ]);
-        const weights = new Weights(parametersOf(await readT5Weights(files), name), this.precision);
-        return inferencePrograms(config, weights, { softmax: 'vocabulary', edgeVectors: false }, 'rows');
-      });
+      const run = await this.load(
+        'generate',
+        files,
+        { encoder: 'any', decoder: 'here', head: 'any' },
+        async () => {
+          const [{ generationPrograms }, { Weights }] = await Promise.all([
+            import('./t5/inference-graphs.js'),
+            import('./weights.js'),
+          ]);
+          const weights = new Weights(parametersOf(await readT5Weights(files), name), this.precision);
+          return generationPrograms(config, weights);
+        },
+      );
       return new T5Generator(config, tokenizer, run);
     });
   }
@@ -74,7 +79,7 @@ export class ModelLibrary implements Models {
   private bert(name: string, job: BertJob): Promise<TextEncoder> {
     return this.once(job, name, async (files, tokenizer) => {
       const config = await readBertConfig(files);
-      const run = await this.load(job, files, async () => {
+      const run = await this.load(job, files, { bert: 'any' }, async () => {
         const [{ bertProgram }, { Weights }] = await Promise.all([
           import('./bert/bert.js'),
           import('./weights.js'),
@@ -89,7 +94,7 @@ export class ModelLibrary implements Models {
   /** On the CPU, where the rows are: sending them to a GPU would take longer than reading them. */
   private async loadScanner(): Promise<DotProducts> {
     const graphs = await cachedGraphs('dot-products', async () => ({ scan: await dotProductsGraph() }));
-    const { run, close } = await this.device.cpu.load(graphs);
+    const { run, close } = await this.device.cpu.load(graphs, { scan: 'here' });
     this.closers.push(close);
     return new DotProducts(run.scan);
   }
@@ -107,10 +112,13 @@ export class ModelLibrary implements Models {
   private async load<Name extends string>(
     job: string,
     files: ModelFiles,
+    placements: Placements<NoInfer<Name>>,
     build: () => Promise<Record<Name, Program>>,
   ): Promise<Record<Name, Runnable>> {
-    const { run, close } = await this.device.loadPrograms(build, (trace) =>
-      cachedGraphs(`${files.revision}-${job}-${this.precision}`, trace),
+    const { run, close } = await this.device.loadPrograms(
+      build,
+      (trace) => cachedGraphs(`${files.revision}-${job}-${this.precision}`, trace),
+      placements,
     );
     this.closers.push(close);
     return run;

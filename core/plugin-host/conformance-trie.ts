@@ -9,15 +9,15 @@ type Layout = number | Layout[];
 const LAYOUT: Layout = [[[0, 0, 0], 1], [2, 2], [1, 3, [4, 4]], 5];
 
 function buildNodes(): TrieNode[] {
-  const nodes: { parent: number; edges: TrieEdge[]; document?: number }[] = [];
-  const add = (layout: Layout, parent: number): number => {
-    const id = nodes.push({ parent, edges: [] }) - 1;
+  const nodes: { parent: number; branch: number; edges: TrieEdge[]; document?: number }[] = [];
+  const add = (layout: Layout, parent: number, branch = 0): number => {
+    const id = nodes.push({ parent, branch, edges: [] }) - 1;
     if (typeof layout === 'number') {
       nodes[id].document = layout;
       return id;
     }
     nodes[id].edges = layout.map((child, edge) => {
-      const node = add(child, id);
+      const node = add(child, id, edge);
       return { node, tokens: [10 + edge, 20, 21].slice(0, 1 + (node % 3)) };
     });
     const below = new Set(nodes[id].edges.map(({ node }) => nodes[node].document));

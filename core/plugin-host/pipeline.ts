@@ -93,6 +93,10 @@ export class Pipeline {
     return this.stage('generator').hooks.querySample.taps.length > 0;
   }
 
+  get passagesAtOnce(): number {
+    return this.stage('generator').plugin.passagesAtOnce ?? 8;
+  }
+
   sampleQuery(request: QuerySampleRequest): string {
     const stage = this.stage('generator');
     return stage.run(request.document.id, () => {

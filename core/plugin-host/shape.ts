@@ -18,7 +18,9 @@ function shapeProblem(plugin: Record<string, unknown>): string | undefined {
   }
   if (!Number.isSafeInteger(plugin.outputVersion)) return '"outputVersion" must be a whole number';
   if (typeof plugin.apply !== 'function') return '"apply" must be a function';
-  const { options = {} } = plugin;
+  const { options = {}, passagesAtOnce = 1 } = plugin;
+  if (!Number.isSafeInteger(passagesAtOnce) || (passagesAtOnce as number) < 1)
+    return '"passagesAtOnce" must be a whole number from 1';
   if (!isRecord(options)) return '"options" must be an object';
   for (const [name, spec] of Object.entries(options)) {
     if (!isRecord(spec) || typeof spec.description !== 'string' || !isJson(spec.default)) {

@@ -53,7 +53,7 @@ export class Stage {
   readonly hooks = createForgivingHooks();
 
   constructor(
-    private readonly plugin: AnyPlugin,
+    readonly plugin: AnyPlugin,
     options: Record<string, Json>,
     private readonly context: PluginContext,
   ) {

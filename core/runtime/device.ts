@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import type { DeviceName } from '../contracts/engine.js';
 import { PdmrError } from '../errors.js';
 import { findGpu } from './find-gpu.js';
+import type { Lanes, Placement } from './lanes.js';
 import type { Graph, Program, Runnable, Workspace } from './program.js';
 
 export const DEVICES = ['cpu', 'cuda', 'webgpu', 'tensorflow'] as const;
@@ -14,9 +15,12 @@ export interface LoadedGraphs<Name extends string> {
 }
 
 interface GraphLoader {
-  load(graph: Graph): Promise<Runnable>;
+  load(graph: Graph, placement: Placement): Promise<Runnable>;
   close(): Promise<void>;
 }
+
+/** For the CPU. A graph that is left out is `wide`. */
+export type Placements<Name extends string> = Partial<Record<Name, Placement>>;
 
 async function mapInTurn<Name extends string, From, To>(
   record: Record<Name, From>,
@@ -29,7 +33,7 @@ async function mapInTurn<Name extends string, From, To>(
 
 async function loadEach<Name extends string, Part>(
   parts: Record<Name, Part>,
-  load: (part: Part) => Promise<Runnable>,
+  load: (part: Part, name: Name) => Promise<Runnable>,
   owner: { close(): Promise<void> },
 ): Promise<LoadedGraphs<Name>> {
   try {
@@ -48,6 +52,7 @@ let foundGpu: ReturnType<typeof findGpu> | undefined;
  */
 export class Device {
   readonly name: (typeof DEVICES)[number];
+  private lanes: Promise<Lanes> | undefined;
 
   constructor(
     private readonly asked: DeviceName = 'auto',
@@ -68,7 +73,7 @@ export class Device {
   }
 
   get cpu(): Device {
-    return new Device('cpu', this.threads);
+    return this.name === 'cpu' ? this : new Device('cpu', this.threads);
   }
 
   /** The device for training and other bulk work: this one, unless `auto` finds a GPU. */
@@ -87,15 +92,19 @@ export class Device {
   }
 
   /** TensorFlow cannot run a traced graph, so that device leaves them to the CPU. */
-  async load<Name extends string>(graphs: Record<Name, Graph>): Promise<LoadedGraphs<Name>> {
+  async load<Name extends string>(
+    graphs: Record<Name, Graph>,
+    placements: Placements<NoInfer<Name>> = {},
+  ): Promise<LoadedGraphs<Name>> {
     const loader = await this.graphLoader();
-    return loadEach(graphs, (graph) => loader.load(graph), loader);
+    return loadEach(graphs, (graph, name) => loader.load(graph, placements[name] ?? 'wide'), loader);
   }
 
   /** `cached` may return the graphs of an earlier trace. TensorFlow runs the programs themselves. */
   async loadPrograms<Name extends string>(
     build: () => Promise<Record<Name, Program>>,
     cached: (trace: () => Promise<Record<Name, Graph>>) => Promise<Record<Name, Graph>>,
+    placements?: Placements<NoInfer<Name>>,
   ): Promise<LoadedGraphs<Name>> {
     if (this.name === 'tensorflow') {
       const [programs, workspace] = [await build(), await this.workspace()];
@@ -103,6 +112,7 @@ export class Device {
     }
     return this.load(
       await cached(async () => mapInTurn(await build(), (await import('./tracing/trace.js')).trace)),
+      placements,
     );
   }
 
@@ -111,13 +121,17 @@ export class Device {
     if (name === 'cuda' || name === 'webgpu')
       return (await import('./open-workspace.js')).openGpu(name, threads);
     if (name === 'tensorflow') await (await this.workspace()).close();
-    const sessions = new (await import('./onnx-sessions.js')).OnnxSessions({ provider: 'cpu', threads });
+    const lanes = await (this.lanes ??= import('./lanes.js').then(({ Lanes }) => new Lanes(threads)));
+    const closers: (() => Promise<void>)[] = [];
     return {
-      async load(graph) {
-        const loaded = await sessions.load(graph);
-        return (feeds) => sessions.run(loaded, feeds);
+      async load(graph, placement) {
+        const { run, close } = await lanes.load(graph, placement);
+        closers.push(close);
+        return run;
       },
-      close: () => sessions.close(),
+      async close() {
+        for (const close of closers.splice(0)) await close();
+      },
     };
   }
 }

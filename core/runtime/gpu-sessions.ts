@@ -34,7 +34,7 @@ export class GpuSessions extends OnnxSessions {
       graph.input('x', floatInput(...tensor.dims.map((_, axis) => `axis${axis}`)));
       this.copiers.set(rank, await super.load(await graph.finish({ x: 'x' })));
     }
-    const outputs = await this.sessions[this.copiers.get(rank)!].run({ x: tensor });
+    const outputs = await this.sessions.get(this.copiers.get(rank)!)!.run({ x: tensor });
     return super.download(outputs[`${OUTPUT_PREFIX}x`]);
   }
 }

@@ -31,7 +31,8 @@ function fromOrt({ data, dims }: ort.Tensor): FloatTensor {
 
 /** ONNX Runtime sessions on the calling thread, which each run blocks, and their resident tensors. */
 export class OnnxSessions {
-  protected readonly sessions: ort.InferenceSession[] = [];
+  protected readonly sessions = new Map<number, ort.InferenceSession>();
+  private loads = 0;
   private readonly resident: Record<string, ort.Tensor> = {};
 
   constructor(protected readonly options: SessionOptions) {}
@@ -54,11 +55,18 @@ export class OnnxSessions {
       },
       ...options,
     });
-    return this.sessions.push(session) - 1;
+    this.sessions.set(this.loads, session);
+    return this.loads++;
+  }
+
+  async unload(loaded: number): Promise<void> {
+    const session = this.sessions.get(loaded);
+    this.sessions.delete(loaded);
+    await session?.release();
   }
 
   async run(loaded: number, feeds: Feeds): Promise<Outputs> {
-    const session = this.sessions[loaded];
+    const session = this.sessions.get(loaded)!;
     const given = toOrt(feeds);
     const inputs = Object.fromEntries(
       session.inputNames.map((name) => [name, given[name] ?? this.resident[name]]),
@@ -84,7 +92,7 @@ export class OnnxSessions {
 
   async close(): Promise<void> {
     for (const tensor of Object.values(this.resident)) tensor.dispose();
-    await Promise.all(this.sessions.splice(0).map((session) => session.release()));
+    await Promise.all([...this.sessions.keys()].map((loaded) => this.unload(loaded)));
   }
 
   protected async download(tensor: ort.Tensor): Promise<FloatTensor> {

@@ -125,6 +125,13 @@ export function logSumExp(logits: Tensor, mask?: Tensor): Tensor {
   return withGradient([x], forward, (dy, [saved]) => [tf.mul(tf.softmax(saved), withLastAxis(dy))]);
 }
 
+/** The `k` highest of each row, highest first, and their columns as floats. Has no gradient. */
+export function highest(x: Tensor, k: number): { values: Tensor; places: Tensor } {
+  const part = (output: 'values' | 'indices'): Tensor =>
+    fused('TopK', { x }, { k, output }, () => tf.topk(x, k)[output]);
+  return { values: part('values'), places: tf.cast(part('indices'), 'float32') };
+}
+
 function inverseRms(x: Tensor, epsilon: number): Tensor {
   return tf.rsqrt(tf.add(tf.mean(tf.square(x), -1, true), epsilon));
 }

@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
 import type { GpuSessions } from './gpu-sessions.js';
 import { OnnxSessions } from './onnx-sessions.js';
+import type { Outputs } from './tensors.js';
 
 export interface Call {
   id: number;
@@ -17,12 +18,15 @@ export interface Reply {
 }
 
 /** One call at a time, since a run's inputs must outlive it and the next call may replace them. */
-function serve(sessions: OnnxSessions, send: (reply: Reply) => void): (call: Call) => Promise<void> {
+function serve(
+  sessions: OnnxSessions,
+  send: (reply: Reply, method?: Call['method']) => void,
+): (call: Call) => Promise<void> {
   let last = Promise.resolve();
   return ({ id, method, args }) =>
     (last = last.then(async () => {
       try {
-        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) });
+        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) }, method);
       } catch (error) {
         send({ id, error: messageOf(error) });
       }
@@ -31,7 +35,14 @@ function serve(sessions: OnnxSessions, send: (reply: Reply) => void): (call: Cal
 
 if (parentPort) {
   const port = parentPort;
-  const answer = serve(new OnnxSessions(workerData), (reply) => port.postMessage(reply));
+  const answer = serve(new OnnxSessions(workerData), (reply, method) => {
+    // A run's outputs are its own, so they are handed over and not copied.
+    const outputs = method === 'run' ? Object.values(reply.result as Outputs) : [];
+    port.postMessage(
+      reply,
+      outputs.map(({ data }) => data.buffer as ArrayBuffer),
+    );
+  });
   port.on('message', async (call: Call) => {
     await answer(call);
     if (call.method === 'close') port.close();

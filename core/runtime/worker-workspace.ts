@@ -35,10 +35,21 @@ export class WorkerWorkspace implements Workspace {
   }
 
   async load(graph: Graph): Promise<Runnable> {
-    const loaded = await (this.options.provider === 'cpu'
-      ? this.call<number>('load', graph)
-      : this.loadInParts(graph));
-    return (feeds) => this.call('run', loaded, feeds);
+    const loaded = await this.adopt(graph);
+    return (feeds) => this.run(loaded, feeds);
+  }
+
+  /** Returns the number to `run` it by. */
+  adopt(graph: Graph): Promise<number> {
+    return this.options.provider === 'cpu' ? this.call('load', graph) : this.loadInParts(graph);
+  }
+
+  run(loaded: number, feeds: Feeds): Promise<Outputs> {
+    return this.call('run', loaded, feeds);
+  }
+
+  unload(loaded: number): Promise<void> {
+    return this.call('unload', loaded);
   }
 
   write(resident: Feeds): Promise<void> {

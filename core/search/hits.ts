@@ -90,13 +90,18 @@ export async function toHits(
 ): Promise<SearchHit[]> {
   const guides = options.ranking === 'model' ? [] : await ranker.guides();
   const stored = ranked.map(({ document }) => ranker.context.view.document(document));
-  const routes = await Promise.all(ranked.map((own, index) => routesOf(own, stored[index], ranker)));
+  // Finding the leaves means hashing every identifier, and only these two need them.
+  const routes =
+    guides.length === 0 || options.explain
+      ? await Promise.all(ranked.map((own, index) => routesOf(own, stored[index], ranker)))
+      : undefined;
   const chosen =
     guides.length === 0
-      ? await likeliestRoutes(ranked, routes, ranker)
+      ? await likeliestRoutes(ranked, routes!, ranker)
       : ranked.map(({ document }, index) => {
           const best = guidedPassage(document, stored[index], guides);
-          return routes[index].find(({ passage }) => passage === best)!;
+          const [{ name }] = stored[index].passages[best].identifiers;
+          return routes?.[index].find(({ passage }) => passage === best) ?? { passage: best, name };
         });
 
   const hits: SearchHit[] = [];

@@ -1,14 +1,14 @@
 import type { TriePosition } from '../contracts/decoding.js';
 import type { ModelSettings } from '../contracts/settings.js';
+import { batches } from '../batches.js';
 import type { T5Config } from '../model/t5/config.js';
 import { T5Session, type T5Part } from '../model/t5/session.js';
 import type { Runnable } from '../runtime/program.js';
-import { integers, rowOf, stackRows } from '../runtime/tensors.js';
+import { rowOf } from '../runtime/tensors.js';
 import type { Matches } from '../terms/matcher.js';
-import { termFeeds } from '../terms/term-feeds.js';
-import { EdgeColumns } from '../trie/edge-columns.js';
 import { TrieSteps } from '../trie/trie-steps.js';
 import type { IdentifierTrie } from '../trie/trie.js';
+import { ChildrenHead, STEPS_PER_HEAD } from './children-head.js';
 
 export interface ScoringModel {
   config: T5Config;
@@ -17,17 +17,7 @@ export interface ScoringModel {
   /** The vector of the edge that leads to a node, if the model has edge vectors. */
   edgeVector?: (node: number) => Float32Array;
   /** If the model has term weights. */
-  match?: (query: number[]) => Matches;
-}
-
-/** Bounds the [steps, choices] matrix of one call of the head. */
-const STEPS_PER_HEAD = 64;
-
-function chunks<Item>(items: readonly Item[]): Item[][] {
-  const count = Math.ceil(items.length / STEPS_PER_HEAD);
-  return Array.from({ length: count }, (_, index) =>
-    items.slice(index * STEPS_PER_HEAD, (index + 1) * STEPS_PER_HEAD),
-  );
+  match?: (query: number[], isLive?: (document: number) => boolean) => Matches;
 }
 
 /** The model's log-probabilities in the trie, for one query. No decoder step runs twice. */
@@ -39,6 +29,7 @@ export class QueryScorer {
     private readonly scoring: ScoringModel,
     private readonly trie: IdentifierTrie,
     private readonly session: T5Session,
+    private readonly head: ChildrenHead,
     /** Which of the session's inputs it is. */
     private readonly input: number,
     private readonly matches?: Matches,
@@ -51,10 +42,12 @@ export class QueryScorer {
     scoring: ScoringModel,
     trie: IdentifierTrie,
     queries: number[][],
+    isLive?: (document: number) => boolean,
   ): Promise<QueryScorer[]> {
     const session = await T5Session.start(scoring.config, scoring.run, ...queries);
+    const head = new ChildrenHead(scoring, trie, session);
     return queries.map(
-      (query, input) => new QueryScorer(scoring, trie, session, input, scoring.match?.(query)),
+      (query, input) => new QueryScorer(scoring, trie, session, head, input, scoring.match?.(query, isLive)),
     );
   }
 
@@ -79,29 +72,12 @@ export class QueryScorer {
   };
 
   private async scoreAmongChildren(nodes: number[]): Promise<void> {
-    const { edgeVector, config } = this.scoring;
-    const { matches } = this;
-    for (const chunk of chunks(nodes)) {
-      const columns = new EdgeColumns(this.trie);
-      const starts = chunk.map((node) => columns.of(node));
-      const feeds = { ...columns.feeds(), stepNodes: integers(chunk) };
-      if (edgeVector)
-        Object.assign(feeds, { edgeVectors: stackRows(columns.children.map(edgeVector), config.width) });
-      if (matches) {
-        const rows = chunk.map((node, row): [number, number] => [node, row]);
-        Object.assign(
-          feeds,
-          termFeeds([{ matches, firstToken: this.session.spans[this.input][0], rows }], columns),
-        );
-      }
-      const logProbs = await this.session.logProbs(
-        chunk.map((node) => this.steps.atNode(node)),
-        feeds,
-      );
-      chunk.forEach((node, row) =>
-        this.children.set(node, rowOf(logProbs, row).slice(starts[row], starts[row + 1])),
-      );
-    }
+    const { input, matches } = this;
+    if (nodes.length === 0) return;
+    const scores = await this.head.score(
+      nodes.map((node) => ({ node, step: this.steps.atNode(node), input, matches })),
+    );
+    nodes.forEach((node, at) => this.children.set(node, scores[at]));
   }
 
   private async scoreFirstTokens(nodes: number[]): Promise<void> {
@@ -122,7 +98,7 @@ export class QueryScorer {
       askedAt.get(step)!.push(index);
     });
     const scores = new Float32Array(positions.length);
-    for (const chunk of chunks([...askedAt.keys()])) {
+    for (const chunk of batches(askedAt.keys(), STEPS_PER_HEAD)) {
       const logProbs = await this.session.logProbs(chunk);
       chunk.forEach((step, row) => {
         const ofToken = rowOf(logProbs, row);

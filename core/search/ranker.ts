@@ -1,3 +1,4 @@
+import { allEnded } from '../concurrency.js';
 import type { DecodedDocument } from '../contracts/decoding.js';
 import type { Ranking } from '../contracts/engine.js';
 import type { GuideQueryOptions, GuideScores } from '../contracts/stages.js';
@@ -93,7 +94,9 @@ export class Ranker {
   async rank(request: RankRequest): Promise<DecodedDocument[]> {
     const { view, pipeline, model } = this.context;
     const usesGuides = request.ranking !== 'model' && pipeline.guides.length > 0;
-    const guideScores = usesGuides ? await this.guideTotals() : undefined;
+    // The encoder runs beside the guides.
+    const encoding = request.ranking === 'guides' || !model ? undefined : this.model();
+    const [guideScores] = await allEnded([usesGuides ? this.guideTotals() : undefined, encoding] as const);
     if (request.ranking === 'guides' || !model) {
       return bestGuided(request.candidates ?? view.catalog.liveNumbers, guideScores!, request.k);
     }

@@ -1,7 +1,8 @@
-import { allEnded } from '../concurrency.js';
+import { allEnded, forEachAtOnce } from '../concurrency.js';
 import type { Ranking, SearchOptions, SearchResult } from '../contracts/engine.js';
 import type { Models } from '../contracts/plugin.js';
 import { PdmrError, throwIfAborted } from '../errors.js';
+import { batches } from '../batches.js';
 import type { Corpus, CorpusView } from '../indexing/corpus.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import { trainingOf } from '../training/checkpoint.js';
@@ -35,7 +36,9 @@ export function cannotRank(ranking: Ranking): PdmrError {
 type Answer = Omit<SearchResult, 'ms'>;
 
 /** Queries that share a pass attend over each other's steps, so sharing pays only where each has few. */
-const SHARING = { queries: 16, largestK: 20 };
+const SHARING = { queries: 8, largestK: 20 };
+/** One group's models run in other lanes while this thread ranks the other group. */
+const GROUPS_AT_ONCE = 4;
 
 function groupSize({ model, pipeline }: SearchContext, k: number): number {
   const isShallow = model?.checkpoint.model.branchTokensOnly && pipeline.settings.search.aggregate === 'sum';
@@ -85,6 +88,17 @@ export class Searcher {
   async searchMany(queries: string[], options: SearchOptions = {}): Promise<SearchResult[]> {
     queries.forEach(checkQuery);
     checkSearchOptions(options);
+    const parts = Array.from(batches(queries, SHARING.queries), (own) => ({
+      own,
+      results: [] as SearchResult[],
+    }));
+    await forEachAtOnce(parts, GROUPS_AT_ONCE, async (part) => {
+      part.results = await this.answerInGroups(part.own, options);
+    });
+    return parts.flatMap(({ results }) => results);
+  }
+
+  private async answerInGroups(queries: string[], options: SearchOptions): Promise<SearchResult[]> {
     const { k = 10 } = options;
     const results: SearchResult[] = [];
     const asked = { ...options, k: options.rerank ? Math.max(k, RERANKED) : k };

@@ -3,17 +3,18 @@ import { TrieReader } from '../../storage/trie.js';
 import { decodeGraphs } from '../model/graph-bundle.js';
 import type { T5Part } from '../model/t5/session.js';
 import { Tokenizer } from '../model/tokenizer.js';
-import type { Device, LoadedGraphs } from '../runtime/device.js';
-import { TermMatcher, type Matches } from '../terms/matcher.js';
+import type { Device, LoadedGraphs, Placements } from '../runtime/device.js';
+import { TermMatcher } from '../terms/matcher.js';
 import { wordsIn } from '../terms/table-file.js';
 import { TermTable } from '../terms/term-table.js';
 import type { Checkpoint } from '../training/checkpoint.js';
 import type { IdentifierTrie } from '../trie/trie.js';
 import { decodeEdgeRow } from './edge-rows.js';
-import { QueryScorer } from './query-scorer.js';
+import { QueryScorer, type ScoringModel } from './query-scorer.js';
 import { queryTokens } from './query-tokens.js';
 
-const CACHED_EDGE_VECTORS = 50_000;
+const CACHED_EDGE_VECTORS = 10_000;
+const SHORT_PASSES: Placements<T5Part> = { encoder: 'any', decoder: 'any', head: 'here' };
 
 type RowFiles = Partial<Record<'edges' | 'terms', RowReader>>;
 
@@ -23,7 +24,7 @@ export class TrainedModel {
   isDamaged = false;
   private readonly reader: TrieReader;
   private readonly edgeVectors = new Map<number, Float32Array>();
-  private terms: TermMatcher | undefined;
+  private scoring: ScoringModel | undefined;
 
   private constructor(
     readonly checkpoint: Checkpoint,
@@ -44,7 +45,11 @@ export class TrainedModel {
         files.read(checkpoint.files.graphs),
         files.read(checkpoint.files.tokenizer).then((json) => new Tokenizer(json.toString())),
       ]);
-      return new TrainedModel(checkpoint, tokenizer, await device.load<T5Part>(decodeGraphs(graphs)), rows);
+      const loaded = await device.load<T5Part>(
+        decodeGraphs(graphs),
+        checkpoint.model.branchTokensOnly ? SHORT_PASSES : {},
+      );
+      return new TrainedModel(checkpoint, tokenizer, loaded, rows);
     } catch (error) {
       for (const file of Object.values(rows)) file.close();
       throw error;
@@ -67,16 +72,25 @@ export class TrainedModel {
   ): Promise<QueryScorer[]> {
     const { config, model } = this.checkpoint;
     const tokens = await queryTokens(queries, { config, model, tokenizer: this.tokenizer });
-    const edgeVector = this.rows.edges && ((node: number): Float32Array => this.edgeVector(node));
-    if (this.rows.terms)
-      this.terms ??= new TermMatcher(new TermTable(wordsIn((row) => this.read('terms', row))));
-    const match = this.terms && ((query: number[]): Matches => this.terms!.match(query, isLive));
-    return QueryScorer.start({ config, model, run: this.graphs.run, edgeVector, match }, trie, tokens);
+    return QueryScorer.start((this.scoring ??= this.prepareScoring()), trie, tokens, isLive);
   }
 
   async close(): Promise<void> {
     for (const file of Object.values(this.rows)) file.close();
     await this.graphs.close();
+  }
+
+  private prepareScoring(): ScoringModel {
+    const { config, model } = this.checkpoint;
+    const terms =
+      this.rows.terms && new TermMatcher(new TermTable(wordsIn((row) => this.read('terms', row))));
+    return {
+      config,
+      model,
+      run: this.graphs.run,
+      edgeVector: this.rows.edges && ((node) => this.edgeVector(node)),
+      match: terms && ((query, isLive) => terms.match(query, isLive)),
+    };
   }
 
   private edgeVector(node: number): Float32Array {

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { throwIfAborted } from '../errors.js';
-import { batches } from '../indexing/batches.js';
+import { batches } from '../batches.js';
 import { textTokens } from '../search/query-tokens.js';
 import type { Backbone } from './backbone.js';
 import type { TrainingDocument } from './training-corpus.js';

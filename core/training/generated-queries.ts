@@ -1,14 +1,11 @@
 import { createHash } from 'node:crypto';
-import { allEnded } from '../concurrency.js';
+import { forEachAtOnce } from '../concurrency.js';
 import type { Report } from '../contracts/events.js';
 import type { PluginContext } from '../contracts/plugin.js';
 import type { PassageRequest } from '../contracts/stages.js';
 import { throwIfAborted } from '../errors.js';
 import type { Pipeline } from '../plugin-host/pipeline.js';
 import type { TrainingDocument } from './training-corpus.js';
-
-/** Keeps a server busy. A local model takes its requests in turn anyway. */
-const CONCURRENT_PASSAGES = 8;
 
 export interface GenerationContext {
   pipeline: Pipeline;
@@ -46,20 +43,11 @@ export async function generatedQueries(
 ): Promise<Map<TrainingDocument, string[][]>> {
   const queries = new Map(documents.map((owner) => [owner, [] as string[][]]));
   const jobs = documents.flatMap((owner) => owner.ofPassage.map((_, passage) => ({ owner, passage })));
-  const pending = jobs.values();
-  let [done, failed] = [0, false];
-  const work = async (): Promise<void> => {
-    for (const { owner, passage } of pending) {
-      if (failed) return;
-      throwIfAborted(context.signal);
-      queries.get(owner)![passage] = await queriesOf({ document: owner.document, passage }, context);
-      context.report({ type: 'work', task: 'generating queries', done: ++done, total: jobs.length });
-    }
-  };
-  const stopOthers = (error: unknown): never => {
-    failed = true;
-    throw error;
-  };
-  await allEnded(Array.from({ length: CONCURRENT_PASSAGES }, () => work().catch(stopOthers)));
+  let done = 0;
+  await forEachAtOnce(jobs, context.pipeline.passagesAtOnce, async ({ owner, passage }) => {
+    throwIfAborted(context.signal);
+    queries.get(owner)![passage] = await queriesOf({ document: owner.document, passage }, context);
+    context.report({ type: 'work', task: 'generating queries', done: ++done, total: jobs.length });
+  });
   return queries;
 }

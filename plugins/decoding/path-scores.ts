@@ -4,27 +4,27 @@ import { aggregated, ROOT } from './ranking.js';
 /** What is known so far of the log-probabilities of trie nodes, for one query. */
 export class PathScores {
   private readonly exact = new Map([[ROOT, 0]]);
-  /** Counts only the first token of the edge into a node. */
-  private readonly upper = new Map<number, number>();
-  private readonly expanded = new Set<number>();
+  /** For a node whose children have been scored, the log-probability of each edge's first token. */
+  private readonly expanded = new Map<number, Float32Array>();
   private readonly ends = new Map<number, number[]>();
 
   constructor(private readonly request: DecodingRequest) {}
 
   /** No identifier below the node is likelier than this, nor are all of them together. */
   bound(node: number): number {
-    return this.exact.get(node) ?? this.upper.get(node)!;
+    return this.exact.get(node) ?? this.upper(node)!;
   }
 
   isExact(document: number): boolean {
-    return this.endsOf(document).every((node) => this.exact.has(node));
+    return this.endsOf(document).every((node) => this.isSettled(node));
   }
 
   /** The document's log-probability once `isExact`, and an upper bound until then. */
   documentBound(document: number): number {
     const reached = new Set<number>();
     for (let node of this.endsOf(document)) {
-      while (!this.exact.has(node) && !this.upper.has(node)) node = this.request.trie.node(node).parent;
+      while (!this.exact.has(node) && this.upper(node) === undefined)
+        node = this.request.trie.node(node).parent;
       reached.add(node);
     }
     return aggregated(
@@ -38,7 +38,7 @@ export class PathScores {
     const { trie, normalised } = this.request;
     const unknown = new Set<number>();
     const want = (node: number): void => {
-      if (this.exact.has(node) || unknown.has(node)) return;
+      if (this.isSettled(node) || unknown.has(node)) return;
       want(trie.node(node).parent);
       unknown.add(node);
     };
@@ -50,27 +50,28 @@ export class PathScores {
     const tails = normalised ? new Map<number, number>() : await this.scoreTails([...unknown]);
     const children = parents.length > 0 ? await this.request.scoreChildren(parents) : [];
 
-    const settle = (node: number): void => {
-      if (unknown.has(node) || normalised)
-        this.exact.set(node, this.upper.get(node)! + (tails.get(node) ?? 0));
-    };
-    for (const node of unknown) if (this.upper.has(node)) settle(node);
-    parents.forEach((parent, index) => {
-      this.expanded.add(parent);
-      trie.node(parent).edges.forEach(({ node }, edge) => {
-        this.upper.set(node, this.exact.get(parent)! + children[index][edge]);
-        settle(node);
-      });
-    });
+    parents.forEach((parent, index) => this.expanded.set(parent, children[index]));
+    for (const node of unknown) this.exact.set(node, this.upper(node)! + (tails.get(node) ?? 0));
+  }
+
+  /** Counts only the first token of the edge into a node. */
+  private upper(node: number): number | undefined {
+    const { parent, branch } = this.request.trie.node(node);
+    const children = this.expanded.get(parent);
+    return children && this.bound(parent) + children[branch];
+  }
+
+  /** Where the model is normalised, an edge's first token is all that counts. */
+  private isSettled(node: number): boolean {
+    return this.exact.has(node) || (this.request.normalised && this.upper(node) !== undefined);
   }
 
   /** For each node, the log-probability of the tokens after the first on the edge into it. */
   private async scoreTails(nodes: number[]): Promise<Map<number, number>> {
     const { trie } = this.request;
     const positions: (TriePosition & { into: number })[] = nodes.flatMap((into) => {
-      const node = trie.node(into).parent;
+      const { parent: node, branch: edge } = trie.node(into);
       const { edges } = trie.node(node);
-      const edge = edges.findIndex((candidate) => candidate.node === into);
       return edges[edge].tokens.slice(1).map((_, index) => ({ node, edge, offset: index + 1, into }));
     });
     const logProbs = positions.length > 0 ? await this.request.scoreTokens(positions) : [];

@@ -30,6 +30,7 @@ export function doc2query(): Plugin<Doc2QueryOptions> {
     outputVersion: 1,
     description: 'Samples queries for each passage from a T5 model.',
     costly: true,
+    passagesAtOnce: 96,
     options: {
       model: {
         description: 'A T5 checkpoint, by hub id or folder.',

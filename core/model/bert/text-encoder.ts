@@ -1,4 +1,4 @@
-import { coalesced } from '../../concurrency.js';
+import { coalesced, forEachAtOnce } from '../../concurrency.js';
 import type { CrossEncoder, Embedder } from '../../contracts/plugin.js';
 import type { Runnable } from '../../runtime/program.js';
 import { rowOf, zeros, type Feeds } from '../../runtime/tensors.js';
@@ -10,8 +10,10 @@ const MAX_EMBEDDED_TOKENS = 256;
 const MAX_QUERY_TOKENS = 64;
 /** Small enough for a batch's activations to stay in the processor's cache. */
 const TOKENS_PER_BATCH = 512;
+const FEWEST_BATCH_TOKENS = 128;
 /** More padding than this costs more than another batch. */
 const MOST_PADDING = 40;
+const BATCHES_AT_ONCE = 16;
 
 /** Token lists that become `[CLS] first [SEP] second [SEP]`. */
 type Segments = number[][];
@@ -67,22 +69,29 @@ export class TextEncoder implements Embedder, CrossEncoder {
     );
     const longestFirst = [...inputs.keys()].sort((a, b) => lengths[b] - lengths[a]);
     const results = new Array<Float32Array>(inputs.length);
+    // Even a page of text makes two batches, which run side by side.
+    const total = lengths.reduce((sum, length) => sum + length, 0);
+    const batchTokens = Math.min(TOKENS_PER_BATCH, Math.max(FEWEST_BATCH_TOKENS, total / 2));
+    const batches: number[][] = [];
     for (let next = 0; next < inputs.length;) {
       const length = lengths[longestFirst[next]];
       let padding = 0;
       const batch = longestFirst
-        .slice(next, next + Math.ceil(TOKENS_PER_BATCH / length))
+        .slice(next, next + Math.ceil(batchTokens / length))
         .filter((index) => (padding += length - lengths[index]) <= MOST_PADDING);
+      batches.push(batch);
+      next += batch.length;
+    }
+    await forEachAtOnce(batches, BATCHES_AT_ONCE, async (batch) => {
       const { result } = await this.run(
         this.feeds(
           batch.map((index) => inputs[index]),
-          length,
+          lengths[batch[0]],
           pool,
         ),
       );
       batch.forEach((index, row) => (results[index] = rowOf(result, row)));
-      next += batch.length;
-    }
+    });
     return results;
   }
 

@@ -1,9 +1,9 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { coalesced } from '../../concurrency.js';
 import type { GenerateOptions, TextGenerator } from '../../contracts/plugin.js';
 import { createRandom, type Random } from '../../random.js';
 import type { Runnable } from '../../runtime/program.js';
-import { rowOf, stackRows } from '../../runtime/tensors.js';
-import { topIndices } from '../../top.js';
+import { rowOf, stackRows, zeros } from '../../runtime/tensors.js';
 import { PrefixTree } from '../prefix-tree.js';
 import type { Tokenizer } from '../tokenizer.js';
 import type { T5Config } from './config.js';
@@ -11,29 +11,35 @@ import { RowBatch } from './row-batch.js';
 import type { T5Part } from './session.js';
 
 const MAX_PROMPT_TOKENS = 511;
-/** Bounds the [samples, vocabulary] matrix of one step. */
-const SAMPLES_PER_BATCH = 96;
-
-interface Request extends GenerateOptions {
-  prompt: string;
-}
+/** Enough rows for the products to run near their peak. Each prompt's keys and values take megabytes. */
+const BATCH = { samples: 64, prompts: 16 };
+/** While one batch decodes on this thread, the other's encoder or head runs in another lane. */
+const BATCHES_AT_ONCE = 2;
 
 /** A prompt's samples so far. Each step of decoding adds one step to the tree for each, ended or not. */
-interface Writing extends Request {
+interface Writing extends GenerateOptions {
+  input: number[];
   tree: PrefixTree;
   random: Random;
   written: number[][];
+  settle(done: Promise<void>): void;
 }
 
-function sampleToken(logProbs: Float32Array, topK: number, random: Random): number {
-  const likeliest = topIndices(logProbs, topK);
-  const chances = likeliest.map((token) => Math.exp(logProbs[token]));
+/** `logits` are the highest, highest first. Returns a rank. */
+function sampleRank(logits: Float32Array, random: Random): number {
+  const chances = Array.from(logits, (logit) => Math.exp(logit - logits[0]));
   let left = random() * chances.reduce((sum, chance) => sum + chance);
-  return likeliest.find((_, rank) => (left -= chances[rank]) <= 0) ?? likeliest[0];
+  return Math.max(
+    0,
+    chances.findIndex((chance) => (left -= chance) <= 0),
+  );
 }
 
 /** Samples free text from T5. A prompt's samples share one encoder pass, and concurrent prompts share steps. */
 export class T5Generator implements TextGenerator {
+  private waiting: Writing[] = [];
+  private running = 0;
+
   constructor(
     private readonly config: T5Config,
     private readonly tokenizer: Tokenizer,
@@ -46,22 +52,46 @@ export class T5Generator implements TextGenerator {
   }
 
   async generateTokens(prompt: string, options: GenerateOptions): Promise<number[][]> {
-    return (await this.together([{ ...options, prompt }]))[0];
+    const { startToken, endToken } = this.config;
+    const [tokens] = await this.encode([prompt]);
+    const written = Array.from({ length: options.samples }, (): number[] => []);
+    if (options.samples < 1 || options.maxTokens < 1) return written;
+    await new Promise<void>((settle) => {
+      const tree = new PrefixTree(startToken, options.samples);
+      const input = [...tokens, endToken];
+      this.waiting.push({ ...options, input, tree, random: createRandom(options.seed), written, settle });
+      if (this.running < BATCHES_AT_ONCE) void this.work();
+    });
+    return written;
   }
 
-  private readonly together = coalesced(async (requests: Request[]) => {
-    const all = requests.map((request) => ({
-      ...request,
-      tree: new PrefixTree(this.config.startToken, request.samples),
-      random: createRandom(request.seed),
-      written: Array.from({ length: request.samples }, (): number[] => []),
-    }));
-    for (const samples of new Set(requests.map((request) => request.samples))) {
-      const alike = all.filter((writing) => writing.samples === samples && this.goesOn(writing));
-      while (alike.length > 0) await this.write(alike.splice(0, Math.ceil(SAMPLES_PER_BATCH / samples)));
+  private readonly encode = coalesced((prompts: string[]) =>
+    this.tokenizer.encode(prompts, MAX_PROMPT_TOKENS),
+  );
+
+  private async work(): Promise<void> {
+    this.running++;
+    await nextTurn();
+    while (this.waiting.length > 0) {
+      const batch = this.takeBatch();
+      const done = this.write(batch);
+      for (const { settle } of batch) settle(done);
+      await done.catch(() => undefined);
     }
-    return all.map(({ written }) => written);
-  });
+    this.running--;
+  }
+
+  /** The prompt that has waited longest, and those nearest to it in length, so that little is padding. */
+  private takeBatch(): Writing[] {
+    const [{ samples, input }] = this.waiting;
+    const distance = (other: Writing): number => Math.abs(other.input.length - input.length);
+    const batch = this.waiting
+      .filter((other) => other.samples === samples)
+      .sort((a, b) => distance(a) - distance(b))
+      .slice(0, Math.min(BATCH.prompts, Math.ceil(BATCH.samples / samples)));
+    this.waiting = this.waiting.filter((other) => !batch.includes(other));
+    return batch;
+  }
 
   private isOpen(tokens: number[], { maxTokens }: Writing): boolean {
     return tokens.length < maxTokens && tokens.at(-1) !== this.config.endToken;
@@ -73,30 +103,29 @@ export class T5Generator implements TextGenerator {
 
   private async write(rows: Writing[]): Promise<void> {
     const { config, run } = this;
-    const inputs = await this.tokenizer.encode(
-      rows.map(({ prompt }) => prompt),
-      MAX_PROMPT_TOKENS,
-    );
     const batch = await RowBatch.start(
       config,
       run,
-      inputs.map((tokens) => [...tokens, config.endToken]),
+      rows.map(({ input }) => input),
     );
+    const ranks = zeros([Math.min(config.vocabulary, Math.max(...rows.map(({ topK }) => topK)))]);
     while (rows.length > 0) {
       const states = await batch.decode(rows.map(({ tree }) => tree));
       const open = rows
         .flatMap((writing) => writing.written.map((tokens) => ({ writing, tokens })))
         .map((sample, at) => ({ ...sample, state: rowOf(states, at) }))
         .filter(({ tokens, writing }) => this.isOpen(tokens, writing));
-      const { logProbs } = await run.head({
+      const likeliest = await run.head({
+        ranks,
         hidden: stackRows(
           open.map(({ state }) => state),
           config.width,
         ),
       });
-      open.forEach(({ tokens, writing }, at) =>
-        tokens.push(sampleToken(rowOf(logProbs, at), writing.topK, writing.random)),
-      );
+      open.forEach(({ tokens, writing: { topK, random } }, at) => {
+        const rank = sampleRank(rowOf(likeliest.logits, at).subarray(0, topK), random);
+        tokens.push(rowOf(likeliest.tokens, at)[rank]);
+      });
       for (const { tree, written } of rows) {
         const first = tree.size - written.length;
         written.forEach((tokens, sample) => tree.extend(first + sample, tokens.slice(-1)));

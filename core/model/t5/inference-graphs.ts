@@ -1,4 +1,4 @@
-import { logSumExp, sub, withLastAxis } from '../../runtime/ops.js';
+import { highest, logSumExp, sub, withLastAxis } from '../../runtime/ops.js';
 import { floatInput, type Graph, type InputSpec, type Program, type Tensors } from '../../runtime/program.js';
 import { mapValues } from '../../runtime/tensors.js';
 import { trace } from '../../runtime/tracing/trace.js';
@@ -69,7 +69,7 @@ export function inferencePrograms(
           inputs.memoryMask,
           cache('past', inputs),
         );
-        return { hidden: result.hidden, ...flatten('past', result.cache) };
+        return { hidden: result.hidden, ...flatten('past', result.added) };
       },
     },
     head: {
@@ -82,6 +82,20 @@ export function inferencePrograms(
         const { logits: own, mask } = choiceLogits(inputs.hidden, weights, OUTPUT_MATRIX, inputs);
         const logits = weighsTerms ? withTermBonus(own, inputs) : own;
         return { logProbs: sub(logits, withLastAxis(logSumExp(logits, mask))) };
+      },
+    },
+  };
+}
+
+/** Its head gives the `k` highest logits and their tokens, where `k` is the length of the input `ranks`. */
+export function generationPrograms(config: T5Config, weights: Weights): Record<T5Part, Program> {
+  return {
+    ...inferencePrograms(config, weights, { softmax: 'vocabulary', edgeVectors: false }, 'rows'),
+    head: {
+      inputs: { hidden: floatInput('steps', config.width), ranks: floatInput('k') },
+      run: ({ hidden, ranks }) => {
+        const { values, places } = highest(weights.project(hidden, OUTPUT_MATRIX), ranks.size);
+        return { logits: values, tokens: places };
       },
     },
   };

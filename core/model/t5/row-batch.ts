@@ -1,10 +1,12 @@
+import { allEnded } from '../../concurrency.js';
 import type { Runnable } from '../../runtime/program.js';
 import { mapValues, zeros } from '../../runtime/tensors.js';
 import type { FloatTensor, Outputs } from '../../runtime/tensors.js';
 import type { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
 import { DecoderLayout, EncoderLayout, MemoryLayout } from './layout.js';
-import { emptyPast, type T5Part } from './session.js';
+import { keepRows, Past } from './past.js';
+import type { T5Part } from './session.js';
 
 /** Joins [1, heads, length, width] tensors as rows, with zeros after the shorter ones. */
 function joinRows(parts: FloatTensor[], longest: number): FloatTensor {
@@ -18,32 +20,27 @@ function joinRows(parts: FloatTensor[], longest: number): FloatTensor {
   return joined;
 }
 
-/** Moves the kept rows to the front, in place. */
-function keepRows({ data, shape }: FloatTensor, kept: number[]): FloatTensor {
-  const size = data.length / shape[0];
-  kept.forEach((from, to) => data.copyWithin(to * size, from * size, (from + 1) * size));
-  return { data: data.subarray(0, kept.length * size), shape: shape.with(0, kept.length) };
-}
-
 /** Decodes long inputs in step, each in a row of its own, so that none pays for attending over the others. */
 export class RowBatch {
   private fed = 0;
+  private readonly past: Past;
 
   private constructor(
     private readonly config: T5Config,
     private readonly run: Record<T5Part, Runnable>,
     private lengths: number[],
     private readonly longest: number,
-    /** The keys and values of the inputs, and of the steps fed so far. */
-    private caches: Outputs,
-  ) {}
+    private memory: Outputs,
+  ) {
+    this.past = new Past(memory);
+  }
 
   static async start(config: T5Config, run: Record<T5Part, Runnable>, inputs: number[][]): Promise<RowBatch> {
-    const encoded: Outputs[] = [];
-    for (const tokens of inputs)
-      encoded.push(
-        await run.encoder(new EncoderLayout(config, 1, tokens.length).place(tokens, 0, 0).feeds()),
-      );
+    const encoded = await allEnded(
+      inputs.map((tokens) =>
+        run.encoder(new EncoderLayout(config, 1, tokens.length).place(tokens, 0, 0).feeds()),
+      ),
+    );
     const lengths = inputs.map(({ length }) => length);
     const longest = Math.max(...lengths);
     const memory = mapValues(encoded[0], (_, name) =>
@@ -52,7 +49,7 @@ export class RowBatch {
         longest,
       ),
     );
-    return new RowBatch(config, run, lengths, longest, { ...memory, ...emptyPast(memory) });
+    return new RowBatch(config, run, lengths, longest, memory);
   }
 
   /** Feeds each row's new steps, of which all have as many. Returns their hidden states, row after row. */
@@ -65,11 +62,12 @@ export class RowBatch {
       visible.connect(row, [0, count], [0, this.lengths[row]]);
     });
     const { hidden, ...past } = await this.run.decoder({
-      ...this.caches,
+      ...this.memory,
+      ...this.past.tensors,
       ...layout.feeds(),
       memoryMask: visible.mask,
     });
-    Object.assign(this.caches, past);
+    this.past.add(past, count);
     this.fed += count;
     return hidden;
   }
@@ -77,6 +75,7 @@ export class RowBatch {
   keep(rows: number[]): void {
     if (rows.length === this.lengths.length) return;
     this.lengths = rows.map((row) => this.lengths[row]);
-    this.caches = mapValues(this.caches, (cache) => keepRows(cache, rows));
+    this.memory = mapValues(this.memory, (held) => keepRows(held, rows));
+    this.past.keep(rows);
   }
 }

@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Runnable } from '../../runtime/program.js';
-import { addPrefix, mapValues, rowOf, stackRows, underPrefix, zeros } from '../../runtime/tensors.js';
+import { rowOf, stackRows } from '../../runtime/tensors.js';
 import type { Feeds, FloatTensor } from '../../runtime/tensors.js';
 import { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
 import { DecoderLayout, EncoderLayout, MemoryLayout } from './layout.js';
+import { Past } from './past.js';
 
 export type T5Part = 'encoder' | 'decoder' | 'head';
 
@@ -13,14 +14,6 @@ type Span = [start: number, length: number];
 /** Bounds the memory of one pass's attention. */
 const STEPS_PER_PASS = 256;
 
-/** The decoder's keys and values before its first step: shaped like the encoder's, but of no length. */
-export function emptyPast(memory: Feeds): Record<string, FloatTensor> {
-  return addPrefix(
-    'past.',
-    mapValues(underPrefix('memory.', memory), ({ shape }) => zeros(shape.with(2, 0))),
-  );
-}
-
 /**
  * Decodes for one or a few inputs, packed into one row. Input `i` starts at step `i` of `tree`.
  * Callers grow the tree, and each step goes through the decoder once, with whatever others have added.
@@ -28,7 +21,7 @@ export function emptyPast(memory: Feeds): Record<string, FloatTensor> {
 export class T5Session {
   readonly tree: PrefixTree;
   private readonly hidden: Float32Array[] = [];
-  private past: Feeds;
+  private readonly past: Past;
   private pass: Promise<void> | undefined;
 
   private constructor(
@@ -39,7 +32,7 @@ export class T5Session {
     readonly spans: Span[],
   ) {
     this.tree = new PrefixTree(config.startToken, spans.length);
-    this.past = emptyPast(memory);
+    this.past = new Past(memory);
   }
 
   static async start(
@@ -79,11 +72,11 @@ export class T5Session {
       visible.connect(0, [step, 1], this.spans[this.tree.roots[fed + step]]);
     const { hidden, ...past } = await this.run.decoder({
       ...this.memory,
-      ...this.past,
+      ...this.past.tensors,
       ...layout.feeds(),
       memoryMask: visible.mask,
     });
-    this.past = past;
+    this.past.add(past, count);
     for (let step = 0; step < count; step++) this.hidden.push(rowOf(hidden, step));
   }
 }

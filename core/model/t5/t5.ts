@@ -50,34 +50,35 @@ export class T5 {
     return { states, memory };
   }
 
-  /** `past` holds the keys and values of tokens fed earlier; the returned `cache` adds the new ones. */
+  /** `past` holds the keys and values of tokens fed earlier; `added` holds the new ones. */
   decode(
     input: TokenRows,
     memory: KeysAndValues[],
     memoryMask: Tensor,
     past?: KeysAndValues[],
-  ): { hidden: Tensor; cache: KeysAndValues[] } {
+  ): { hidden: Tensor; added: KeysAndValues[] } {
     const rows = input.tokens.shape[0];
     const bias = this.positionBias('decoder', input);
-    const cache: KeysAndValues[] = [];
+    const added: KeysAndValues[] = [];
     let x = this.embed(input.tokens);
     for (let layer = 0; layer < this.config.decoderLayers; layer++) {
       const block = `decoder.block.${layer}.layer`;
       const normed = this.norm(x, `${block}.0.layer_norm`);
       const own = this.keysAndValues(normed, `${block}.0.SelfAttention`, rows);
-      cache[layer] = past
+      added[layer] = own;
+      const visible = past
         ? {
             keys: concat([past[layer].keys, own.keys], 2),
             values: concat([past[layer].values, own.values], 2),
           }
         : own;
-      x = add(x, this.attention(normed, cache[layer], bias, `${block}.0.SelfAttention`));
+      x = add(x, this.attention(normed, visible, bias, `${block}.0.SelfAttention`));
       const asking = this.norm(x, `${block}.1.layer_norm`);
       x = add(x, this.attention(asking, memory[layer], memoryMask, `${block}.1.EncDecAttention`));
       x = add(x, this.feedForward(x, `${block}.2`));
     }
     const hidden = this.norm(x, 'decoder.final_layer_norm');
-    return { hidden: this.config.tied ? mul(hidden, this.config.width ** -0.5) : hidden, cache };
+    return { hidden: this.config.tied ? mul(hidden, this.config.width ** -0.5) : hidden, added };
   }
 
   private embed(tokens: Tensor): Tensor {

@@ -33,10 +33,8 @@ function quantizedConstants(
  * the others, and would make a text's result depend on the rest of its batch.
  */
 function int8MatMul(graph: GraphBuilder, x: string, weight: { values: string; scales: string }): string {
-  const lastAxis = graph.integers([-1]);
-  const highest = graph.node('ReduceMax', [x, lastAxis]);
-  const lowest = graph.node('ReduceMin', [x, lastAxis]);
-  const largest = graph.node('Max', [highest, graph.node('Neg', [lowest]), graph.float(1e-30)]);
+  // A row of zeros becomes some bytes or other, and their product is then multiplied by 0.
+  const largest = graph.node('ReduceMax', [graph.node('Abs', [x]), graph.integers([-1])]);
   const unit = graph.float(1 / 127);
   const zero = graph.constant('uint8', [], Uint8Array.of(128));
   const bytes = graph.node('QuantizeLinear', [graph.node('Div', [x, largest]), unit, zero]);
@@ -109,6 +107,12 @@ export const FUSED_KERNELS = {
     value: graph.node('Cast', [graph.node('Equal', [a.value, b.value])], { to: ONNX_TYPE.float32 }),
     shape: [a.shape[0], b.shape[1]],
   }),
+  TopK: ({ graph, shapes }, { x }, { k, output }) => {
+    const [values, indices] = graph.pair('TopK', [x.value, shapes.value([k])]);
+    const shape = [x.shape[0], k];
+    if (output === 'values') return { value: values, shape };
+    return { value: graph.node('Cast', [indices], { to: ONNX_TYPE.int32 }), shape, dtype: 'int32' };
+  },
   RmsNorm: ({ graph }, { x, gain }, { epsilon }) => ({
     ...x,
     value: graph.node('SimplifiedLayerNormalization', [x.value, gain.value], {

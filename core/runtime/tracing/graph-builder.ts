@@ -68,6 +68,14 @@ export class GraphBuilder {
     });
   }
 
+  /** A node with two outputs. The first must be used. */
+  pair(operator: string, input: string[]): [string, string] {
+    const name = this.node(operator, input);
+    const outputs: [string, string] = [name, `${name}.second`];
+    this.nodes.get(name)!.output = outputs;
+    return outputs;
+  }
+
   namedConstant(name: string, type: OnnxType, shape: number[], load: Constant['load']): string {
     if (!this.constants.has(name)) this.constants.set(name, { type, shape, load });
     return name;

@@ -3,6 +3,10 @@ import { expect } from 'chai';
 import { resolveModel } from '../../../core/model/hub/index.js';
 import { ModelLibrary } from '../../../core/model/model-library.js';
 import { T5Generator } from '../../../core/model/t5/generator.js';
+import { generationPrograms } from '../../../core/model/t5/inference-graphs.js';
+import { Weights } from '../../../core/model/weights.js';
+import { Device } from '../../../core/runtime/device.js';
+import { trace } from '../../../core/runtime/tracing/trace.js';
 import { T5Session } from '../../../core/model/t5/session.js';
 import { Device } from '../../../core/runtime/device.js';
 import { rowOf } from '../../../core/runtime/tensors.js';
@@ -61,7 +65,10 @@ describe('parity with PyTorch', function () {
       });
 
       it('decodes greedily to the same tokens', async () => {
-        const generator = new T5Generator(recipe.config, recipe.tokenizer, graphs.run);
+        const programs = generationPrograms(recipe.config, new Weights(recipe.parameters, 'float32'));
+        const device = new Device('cpu');
+        const { run, close } = await device.load({ head: await trace(programs.head) });
+        const generator = new T5Generator(recipe.config, recipe.tokenizer, { ...graphs.run, ...run });
         for (const [index, query] of reference.queries.entries()) {
           const [tokens] = await generator.generateTokens(query, {
             samples: 1,
@@ -71,6 +78,7 @@ describe('parity with PyTorch', function () {
           });
           expect(tokens).to.deep.equal(expected.greedy[index]);
         }
+        await close();
       });
 
       it('takes four Adafactor steps with the same losses and gradient norms', async () => {
