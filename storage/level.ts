@@ -1,6 +1,5 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Level } from 'level';
 import { codeOf, isUnwritable } from './errors.js';
 import { listFolder, remove } from './folder.js';
@@ -30,35 +29,6 @@ export async function openPrivate(path: string, createIfMissing = false): Promis
   const database = await tryOpen(path, createIfMissing);
   if (!database) throw new Error(`${path} is in use`);
   return database;
-}
-
-// LevelDB's own thresholds: four tables in level 0, 10 MiB in level 1, and ten times more in each next.
-const LEVEL_0_TABLES = 4;
-const SETTLE_MS = 2_000;
-
-function tableSizesByLevel(database: Database): number[][] {
-  const levels = database
-    .getProperty('leveldb.sstables')
-    .split(/^--- level \d+ ---$/m)
-    .slice(1);
-  return levels.map((level) => Array.from(level.matchAll(/^ \d+:(\d+)\[/gm), ([, bytes]) => Number(bytes)));
-}
-
-function needsCompaction(database: Database): boolean {
-  return tableSizesByLevel(database).some((sizes, level) =>
-    level === 0 ? sizes.length >= LEVEL_0_TABLES : sizes.reduce((a, b) => a + b, 0) >= 10 ** level * 2 ** 20,
-  );
-}
-
-/**
- * Gives LevelDB time for the compaction that a write has made due. Closing aborts a compaction,
- * so every later query would otherwise begin it again and none would finish it.
- */
-export async function settle(database: Database): Promise<void> {
-  const deadline = performance.now() + SETTLE_MS;
-  // The log would become the last table at the next opening. An empty range only writes it out now.
-  if (tableSizesByLevel(database)[0].length >= LEVEL_0_TABLES - 1) await database.compactRange(' ', ' ');
-  while (needsCompaction(database) && performance.now() < deadline) await sleep(1);
 }
 
 /** Rebuilds LevelDB's own list of tables from whatever tables and logs can be read. */

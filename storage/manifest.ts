@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Seal } from './tables.js';
 
 /** Each format only adds to the one before, so an older index is read as it is. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 export const MANIFEST_KEY = 'manifest';
 
 export interface FileRef {

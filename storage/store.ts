@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { level1Bytes, lighten, settle } from './compaction.js';
 import { Connection } from './connection.js';
 import { DamageError, writeFailure, writing } from './errors.js';
 import { diskName, Files } from './files.js';
 import * as layout from './folder.js';
-import { hardLink, mirror, openPrivate, settle } from './level.js';
+import { hardLink, mirror, openPrivate } from './level.js';
 import { acquireLock, type Lock, type LockName, type LockOptions } from './locks.js';
 import type { Key, KeyPart, Table } from './tables.js';
 import { Transaction } from './transaction.js';
@@ -15,6 +16,8 @@ import { readManifest, type View, withView } from './view.js';
 const DELETE_BATCH = 20_000;
 const MIRROR_READS = 4;
 const ONE_TURN_MS = 50;
+/** In LevelDB's level 1. Tidying can take a second, which only a large change can spare. */
+const TOLERATED_BYTES = { 'small change': 4 * 2 ** 20, 'large change': 2 ** 19 };
 
 /** An index folder. It holds nothing open between calls, so it needs no closing. */
 export class Store {
@@ -22,6 +25,8 @@ export class Store {
   readonly folder: string;
   readonly files: Files;
   private readonly connection: Connection;
+  /** As of this store's last commit. */
+  private level1Bytes = 0;
 
   constructor(folder: string) {
     this.folder = layout.realFolder(folder);
@@ -123,11 +128,20 @@ export class Store {
         await tx.commit();
         layout.updateCommitFile(this.folder, tx.manifest.commit);
         await settle(database);
+        this.level1Bytes = level1Bytes(database);
       } catch (error) {
         throw writeFailure(this.folder, error);
       }
       return result;
     });
+  }
+
+  /** Does, in short turns, the compaction that would otherwise slow each of the next small commits. */
+  async tidy(after: keyof typeof TOLERATED_BYTES): Promise<void> {
+    if (this.level1Bytes <= TOLERATED_BYTES[after]) return;
+    this.level1Bytes = 0;
+    // Nothing is lost if it fails, on a full disk say.
+    while (await this.connection.useToWrite(({ database }) => lighten(database)).catch(() => false));
   }
 
   /** Deletes every record under `prefix`, in as many bounded commits as it takes. */

@@ -38,7 +38,7 @@ function checkDocument({ store: view, catalog }: CorpusView, entry: CatalogEntry
 
 function checkGuideBlock(
   { store: view, catalog }: CorpusView,
-  { name, fingerprint, blocks }: GuideRecord,
+  { name, fingerprint, blocks, recent }: GuideRecord,
   block: number,
 ): void {
   const seal = blocks[block] ?? null;
@@ -73,10 +73,13 @@ function checkGuideBlock(
           ? []
           : view.require(records.GUIDE_DOCUMENTS, [fingerprint, first + offset], listSeal);
       const held = holding.get(offset) ?? new Set();
+      const waiting = recent?.find(([number]) => number === first + offset);
+      if (waiting) view.require(records.GUIDE_RECENT, [fingerprint, first + offset], waiting[1]);
       // A document that the run which added this guide was about to remove has no entry.
       const isAwaited = entry !== undefined && !entry.stages.guides.includes(fingerprint);
       demand(
         (Boolean(slot) === Boolean(entry) || isAwaited) &&
+          (!waiting || (Boolean(slot) && held.size === 0)) &&
           listed.length === held.size &&
           listed.every((bucket) => held.has(bucket)),
         () => `the guide ${quoted(name)} disagrees with the catalog on document ${first + offset}`,

@@ -1,7 +1,14 @@
 import type { Seal, View } from '../../storage/index.js';
 import type { GuideIndex } from '../contracts/stages.js';
 import { bucketOf, forEachPosting, storedTerm } from './postings.js';
-import { GUIDE_BLOCK, GUIDE_BLOCKS, GUIDE_PAGE, GUIDE_PAGES, GUIDE_POSTINGS } from './records.js';
+import {
+  GUIDE_BLOCK,
+  GUIDE_BLOCKS,
+  GUIDE_PAGE,
+  GUIDE_PAGES,
+  GUIDE_POSTINGS,
+  GUIDE_RECENT,
+} from './records.js';
 import type { GuideBlock, GuideRecord } from './records.js';
 
 type Rows = (Uint8Array | undefined)[];
@@ -20,6 +27,7 @@ export class SealedCache<V> {
 export class GuideReader {
   private readonly blocks = new SealedCache<GuideBlock>();
   private readonly pages = new SealedCache<Rows>();
+  private readonly recent = new SealedCache<Map<string, number[]>>();
   private latest: { version: string; rows: Rows } | undefined;
 
   constructor(readonly fingerprint: string) {}
@@ -28,7 +36,7 @@ export class GuideReader {
     return {
       size,
       rows: () => {
-        const version = `${size} ${guide.blocks.join()}`;
+        const version = `${size} ${guide.blocks.join()} ${guide.recent?.join()}`;
         if (this.latest?.version !== version) this.latest = { version, rows: this.rows(view, guide, size) };
         return this.latest.rows;
       },
@@ -42,8 +50,21 @@ export class GuideReader {
           const list = lists.find(([other]) => other === term)?.[1];
           if (list) forEachPosting(list, (offset, values) => visit(block * GUIDE_BLOCK + offset, values));
         }
+        for (const [number, postings] of this.recentOf(view, guide)) {
+          const values = postings.get(term);
+          // A copy, since the guide may keep or change it.
+          if (values) visit(number, [...values]);
+        }
       },
     };
+  }
+
+  private *recentOf(view: View, guide: GuideRecord): Generator<[number, Map<string, number[]>]> {
+    for (const [position, [number, seal]] of (guide.recent ?? []).entries()) {
+      const load = (): Map<string, number[]> =>
+        new Map(view.require(GUIDE_RECENT, [this.fingerprint, number], seal));
+      yield [number, this.recent.get(position, seal, load)];
+    }
   }
 
   private *blocksOf(view: View, guide: GuideRecord): Generator<[number, GuideBlock]> {

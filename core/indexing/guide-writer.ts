@@ -8,13 +8,17 @@ import {
   GUIDE_DOCUMENTS,
   GUIDE_PAGE,
   GUIDE_PAGES,
+  GUIDE_RECENT,
+  GUIDE_TABLES,
+  type Postings,
+  type PostingLists,
 } from './records.js';
 import { GUIDE_POSTINGS, type GuideBlock, type GuideRecord, type GuideSlot, setItem } from './records.js';
 
 /** A `GuideEntry` as plain data. */
 export interface PackedEntry {
   row: Uint8Array | null;
-  postings: [term: string, values: number[]][];
+  postings: Postings;
 }
 
 interface BucketChange {
@@ -24,6 +28,11 @@ interface BucketChange {
 }
 
 const PAGES_IN_BLOCK = GUIDE_BLOCK / GUIDE_PAGE;
+/**
+ * One page of text touches a third of a block's buckets. So a few documents' postings wait in records of their own,
+ * all of which a query reads, and then go into the buckets together.
+ */
+const RECENT = { documents: 32, termsEach: 2_000 };
 
 export function packEntry({ row, postings }: GuideEntry): PackedEntry {
   return {
@@ -37,10 +46,7 @@ export function getOrAdd<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   return map.get(key)!;
 }
 
-function applyChange(
-  lists: [string, Uint8Array][],
-  { removed, added }: BucketChange,
-): [string, Uint8Array][] {
+function applyChange(lists: PostingLists, { removed, added }: BucketChange): PostingLists {
   const result = new Map(lists);
   for (const [term, list] of removed.size > 0 ? lists : []) {
     const kept: number[] = [];
@@ -61,6 +67,7 @@ export class GuideWriter {
   private readonly pages = new Map<number, (GuideSlot | null)[]>();
   /** By block * GUIDE_BUCKETS + bucket. */
   private readonly buckets = new Map<number, BucketChange>();
+  private readonly added = new Map<number, Postings>();
 
   constructor(
     private readonly tx: Transaction,
@@ -71,7 +78,7 @@ export class GuideWriter {
   set(number: number, entry: PackedEntry | null): void {
     const { tx } = this;
     const key: [string, number] = [this.guide.fingerprint, number];
-    const page = this.page(Math.floor(number / GUIDE_PAGE));
+    const page = this.pageOf(number);
     const offset = number % GUIDE_BLOCK;
     const oldSeal = page[number % GUIDE_PAGE]?.[1] ?? null;
     if (oldSeal !== null) {
@@ -79,22 +86,17 @@ export class GuideWriter {
         this.change(number, bucket).removed.add(offset);
       tx.delete(GUIDE_DOCUMENTS, key);
     }
-    const buckets = new Set<number>();
-    for (const [term, values] of entry?.postings ?? []) {
-      const bucket = bucketOf(term);
-      buckets.add(bucket);
-      appendPosting(
-        getOrAdd(this.change(number, bucket).added, term, () => []),
-        offset,
-        values,
-      );
+    if (this.guide.recent?.some(([other]) => other === number)) {
+      this.guide.recent = this.guide.recent.filter(([other]) => other !== number);
+      tx.delete(GUIDE_RECENT, key);
     }
-    const seal = buckets.size > 0 ? tx.put(GUIDE_DOCUMENTS, key, [...buckets]) : null;
-    setItem(page, number % GUIDE_PAGE, entry && [entry.row, seal]);
+    if (entry && entry.postings.length > 0) this.added.set(number, entry.postings);
+    setItem(page, number % GUIDE_PAGE, entry && [entry.row, null]);
   }
 
   finish(): void {
     const { fingerprint } = this.guide;
+    this.placeAdded();
     for (const [position, change] of this.buckets) {
       const [block, bucket] = [Math.floor(position / GUIDE_BUCKETS), position % GUIDE_BUCKETS];
       const { buckets } = this.block(block);
@@ -110,6 +112,39 @@ export class GuideWriter {
       const isUsed = content.pages.some((seal) => seal !== null);
       setItem(this.guide.blocks, block, this.save(GUIDE_BLOCKS, [fingerprint, block], content, isUsed));
     }
+  }
+
+  private placeAdded(): void {
+    const { tx, guide, added } = this;
+    const recent = (guide.recent ??= []);
+    const areFew =
+      recent.length + added.size <= RECENT.documents &&
+      [...added.values()].every(({ length }) => length <= RECENT.termsEach);
+    if (areFew) {
+      for (const [number, postings] of added)
+        recent.push([number, tx.put(GUIDE_RECENT, [guide.fingerprint, number], postings)]);
+      return;
+    }
+    for (const [number, seal] of recent.splice(0)) {
+      this.addToBuckets(number, tx.require(GUIDE_RECENT, [guide.fingerprint, number], seal));
+      tx.delete(GUIDE_RECENT, [guide.fingerprint, number]);
+    }
+    for (const [number, postings] of added) this.addToBuckets(number, postings);
+  }
+
+  private addToBuckets(number: number, postings: Postings): void {
+    const buckets = new Set<number>();
+    for (const [term, values] of postings) {
+      const bucket = bucketOf(term);
+      buckets.add(bucket);
+      appendPosting(
+        getOrAdd(this.change(number, bucket).added, term, () => []),
+        number % GUIDE_BLOCK,
+        values,
+      );
+    }
+    const seal = this.tx.put(GUIDE_DOCUMENTS, [this.guide.fingerprint, number], [...buckets]);
+    this.pageOf(number)[number % GUIDE_PAGE]![1] = seal;
   }
 
   private load<K extends Key, V>(table: Table<K, V>, key: K, seal: Seal | null | undefined): V | undefined {
@@ -129,7 +164,8 @@ export class GuideWriter {
     return getOrAdd(this.blocks, block, load);
   }
 
-  private page(page: number): (GuideSlot | null)[] {
+  private pageOf(number: number): (GuideSlot | null)[] {
+    const page = Math.floor(number / GUIDE_PAGE);
     const seal = this.block(Math.floor(page / PAGES_IN_BLOCK)).pages[page % PAGES_IN_BLOCK];
     return getOrAdd(
       this.pages,
@@ -145,7 +181,7 @@ export class GuideWriter {
 }
 
 export async function deleteGuideRecords(store: Store, fingerprint: string): Promise<void> {
-  for (const table of [GUIDE_BLOCKS, GUIDE_PAGES, GUIDE_DOCUMENTS, GUIDE_POSTINGS]) {
+  for (const table of GUIDE_TABLES) {
     await store.clear(table as Table<Key, unknown>, [fingerprint]);
   }
 }

@@ -34,6 +34,8 @@ export interface IngestContext {
   report: Report;
 }
 
+const LARGE_CHANGE = 100;
+
 interface Plan {
   ingest: Ingest;
   state: CorpusState | undefined;
@@ -125,6 +127,7 @@ export async function runIngest(context: IngestContext, request: IngestRequest):
         if (store.lastCommit() > 0) plan = await makePlan(context, request, contents);
       }
       await carryOut(corpus, plan);
+      await store.tidy(plan.jobs.length < LARGE_CHANGE ? 'small change' : 'large change');
     }
     const { changes, labels } = plan.ingest;
     const hasLabels = request.replaceLabels || (request.labels?.length ?? 0) > 0;

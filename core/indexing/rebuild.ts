@@ -23,10 +23,7 @@ import { type CorpusWriter, writeCorpus } from './writer.js';
 export const DERIVED_TABLES: Table<Key, unknown>[] = [
   records.CATALOG,
   records.NAMES,
-  records.GUIDE_BLOCKS,
-  records.GUIDE_PAGES,
-  records.GUIDE_DOCUMENTS,
-  records.GUIDE_POSTINGS,
+  ...records.GUIDE_TABLES,
 ];
 
 /** What is left of the old catalog. A block that could not be read is undefined. */

@@ -31,6 +31,8 @@ export interface GuideRecord {
   /** False while it is being built, and once it waits to be deleted. */
   active: boolean;
   blocks: (Seal | null)[];
+  /** The documents whose postings are in `guide-recent`, and not yet in buckets. */
+  recent?: [number: number, seal: Seal][];
 }
 
 /** The manifest's `corpus` slot. */
@@ -118,6 +120,11 @@ export interface GuideBlock {
 /** A document's row, and the seal of the list of buckets that hold its postings. */
 export type GuideSlot = [row: Uint8Array | null, buckets: Seal | null];
 
+/** One document's. */
+export type Postings = [term: string, values: number[]][];
+/** One bucket's, packed as in postings.ts. */
+export type PostingLists = [term: string, list: Uint8Array][];
+
 export const CATALOG_BLOCK = 256;
 export const GUIDE_BLOCK = 1024;
 export const GUIDE_PAGE = 32;
@@ -139,9 +146,9 @@ type GuideKey = [fingerprint: string, number: number];
 export const GUIDE_BLOCKS = defineTable<GuideKey, GuideBlock>('guide-blocks');
 export const GUIDE_PAGES = defineTable<GuideKey, (GuideSlot | null)[]>('guide-pages');
 export const GUIDE_DOCUMENTS = defineTable<GuideKey, number[]>('guide-documents');
-export const GUIDE_POSTINGS = defineTable<[...GuideKey, bucket: number], [term: string, list: Uint8Array][]>(
-  'guide-postings',
-);
+export const GUIDE_POSTINGS = defineTable<[...GuideKey, bucket: number], PostingLists>('guide-postings');
+export const GUIDE_RECENT = defineTable<GuideKey, Postings>('guide-recent');
+export const GUIDE_TABLES = [GUIDE_BLOCKS, GUIDE_PAGES, GUIDE_DOCUMENTS, GUIDE_POSTINGS, GUIDE_RECENT];
 
 export function stateOf(manifest: Manifest): CorpusState | undefined {
   return (manifest.corpus ?? undefined) as CorpusState | undefined;

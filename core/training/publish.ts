@@ -104,5 +104,6 @@ export async function publish(
     tx.update({ training, files: filesOf(training) });
   });
   await removeUnused(store);
+  await store.tidy('large change');
   context.report({ type: 'checkpoint', step: plan.step, finished: isFinished(plan) });
 }

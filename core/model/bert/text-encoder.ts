@@ -8,9 +8,8 @@ import type { BertConfig } from './config.js';
 /** What sentence-transformers gives MiniLM. */
 const MAX_EMBEDDED_TOKENS = 256;
 const MAX_QUERY_TOKENS = 64;
-/** Small enough for a batch's activations to stay in the processor's cache. */
-const TOKENS_PER_BATCH = 512;
-const FEWEST_BATCH_TOKENS = 128;
+/** More make the products no quicker, and even one page of text should give work to two lanes. */
+const TOKENS_PER_BATCH = 128;
 /** More padding than this costs more than another batch. */
 const MOST_PADDING = 40;
 const BATCHES_AT_ONCE = 16;
@@ -69,15 +68,12 @@ export class TextEncoder implements Embedder, CrossEncoder {
     );
     const longestFirst = [...inputs.keys()].sort((a, b) => lengths[b] - lengths[a]);
     const results = new Array<Float32Array>(inputs.length);
-    // Even a page of text makes two batches, which run side by side.
-    const total = lengths.reduce((sum, length) => sum + length, 0);
-    const batchTokens = Math.min(TOKENS_PER_BATCH, Math.max(FEWEST_BATCH_TOKENS, total / 2));
     const batches: number[][] = [];
     for (let next = 0; next < inputs.length;) {
       const length = lengths[longestFirst[next]];
       let padding = 0;
       const batch = longestFirst
-        .slice(next, next + Math.ceil(batchTokens / length))
+        .slice(next, next + Math.ceil(TOKENS_PER_BATCH / length))
         .filter((index) => (padding += length - lengths[index]) <= MOST_PADDING);
       batches.push(batch);
       next += batch.length;

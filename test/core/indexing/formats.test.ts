@@ -32,7 +32,7 @@ describe('an index of format 1', () => {
     expect(await indexer.check()).to.include({ ok: true });
   });
 
-  it('becomes format 2 at its first change, and not before', async () => {
+  it('becomes format 3 at its first change, and not before', async () => {
     const { indexer } = openIndexer(at('index'));
     const formats = async () => [
       (await indexer.status()).formatVersion,
@@ -43,7 +43,7 @@ describe('an index of format 1', () => {
     await indexer.snapshot(at('copy'));
     expect(JSON.parse(readFileSync(at('copy/pdmr-index.json'), 'utf8')).format).to.equal(1);
     await indexer.remove(['b1']);
-    expect(await formats()).to.deep.equal([2, 2]);
+    expect(await formats()).to.deep.equal([3, 3]);
   });
 });
 
