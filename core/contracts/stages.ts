@@ -52,12 +52,21 @@ export interface GuideEntry {
   postings?: Map<string, number[]>;
 }
 
+/** The rows of consecutive documents, end to end. */
+export interface RowBlock {
+  bytes: Uint8Array;
+  /** Where each document's row ends. One that has none ends where the last did. */
+  ends: Uint32Array;
+}
+
 /** One commit of a guide's entries. Documents go by number. */
 export interface GuideIndex {
   /** Every document number is below this. */
   readonly size: number;
   /** Rows by document number. It is the same array until the index changes, so it can key a `WeakMap`. */
   rows(): readonly (Uint8Array | undefined)[];
+  /** The same rows in a few large blocks, which suits a scan. Use one or the other, since each is kept in memory. */
+  rowBlocks(): readonly RowBlock[];
   forEachPosting(term: string, visit: (document: number, values: ArrayLike<number>) => void): void;
 }
 

@@ -1,5 +1,5 @@
 import type { Seal, View } from '../../storage/index.js';
-import type { GuideIndex } from '../contracts/stages.js';
+import type { GuideIndex, RowBlock } from '../contracts/stages.js';
 import { bucketOf, forEachPosting, storedTerm } from './postings.js';
 import {
   GUIDE_BLOCK,
@@ -10,6 +10,7 @@ import {
   GUIDE_RECENT,
 } from './records.js';
 import type { GuideBlock, GuideRecord } from './records.js';
+import { joinRows } from './row-blocks.js';
 
 type Rows = (Uint8Array | undefined)[];
 
@@ -23,23 +24,28 @@ export class SealedCache<V> {
   }
 }
 
+function sealsOf({ blocks }: GuideRecord, size: number): (Seal | null)[] {
+  return Array.from({ length: Math.ceil(size / GUIDE_BLOCK) }, (_, block) => blocks[block] ?? null);
+}
+
 /** Reads one guide's entries, and keeps its blocks and rows from one commit to the next. */
 export class GuideReader {
   private readonly blocks = new SealedCache<GuideBlock>();
   private readonly pages = new SealedCache<Rows>();
   private readonly recent = new SealedCache<Map<string, number[]>>();
-  private latest: { version: string; rows: Rows } | undefined;
+  private readonly joined = new SealedCache<RowBlock>();
+  private latest: { version: string; rows?: Rows; rowBlocks?: RowBlock[] } | undefined;
 
   constructor(readonly fingerprint: string) {}
 
   at(view: View, guide: GuideRecord, size: number): GuideIndex {
+    const version = `${size} ${guide.blocks.join()} ${guide.recent?.join()}`;
+    if (this.latest?.version !== version) this.latest = { version };
+    const { latest } = this;
     return {
       size,
-      rows: () => {
-        const version = `${size} ${guide.blocks.join()} ${guide.recent?.join()}`;
-        if (this.latest?.version !== version) this.latest = { version, rows: this.rows(view, guide, size) };
-        return this.latest.rows;
-      },
+      rows: () => (latest.rows ??= this.rows(view, guide, size)),
+      rowBlocks: () => (latest.rowBlocks ??= this.rowBlocks(view, guide, size)),
       forEachPosting: (given, visit) => {
         const term = storedTerm(given);
         const bucket = bucketOf(term);
@@ -68,29 +74,49 @@ export class GuideReader {
   }
 
   private *blocksOf(view: View, guide: GuideRecord): Generator<[number, GuideBlock]> {
-    for (const [block, seal] of guide.blocks.entries()) {
-      if (seal === null) continue;
-      yield [
-        block,
-        this.blocks.get(block, seal, () => view.require(GUIDE_BLOCKS, [this.fingerprint, block], seal)),
-      ];
+    for (const [block, seal] of guide.blocks.entries())
+      if (seal !== null) yield [block, this.block(view, block, seal)];
+  }
+
+  private block(view: View, block: number, seal: Seal): GuideBlock {
+    return this.blocks.get(block, seal, () => view.require(GUIDE_BLOCKS, [this.fingerprint, block], seal));
+  }
+
+  private page(view: View, page: number, seal: Seal): Rows {
+    return view.require(GUIDE_PAGES, [this.fingerprint, page], seal).map((slot) => slot?.[0] ?? undefined);
+  }
+
+  /** A block's rows, one for each of its numbers, as `read` gives them page by page. */
+  private rowsIn(
+    view: View,
+    block: number,
+    seal: Seal | null,
+    read: (page: number, seal: Seal) => Rows,
+  ): Rows {
+    const rows: Rows = new Array<undefined>(GUIDE_BLOCK).fill(undefined);
+    for (const [offset, pageSeal] of (seal === null ? [] : this.block(view, block, seal).pages).entries()) {
+      if (pageSeal === null) continue;
+      read((block * GUIDE_BLOCK) / GUIDE_PAGE + offset, pageSeal).forEach(
+        (row, i) => (rows[offset * GUIDE_PAGE + i] = row),
+      );
     }
+    return rows;
   }
 
   private rows(view: View, guide: GuideRecord, size: number): Rows {
-    const rows: Rows = new Array<undefined>(size).fill(undefined);
-    for (const [block, { pages }] of this.blocksOf(view, guide)) {
-      for (const [offset, seal] of pages.entries()) {
-        if (seal === null) continue;
-        const page = (block * GUIDE_BLOCK) / GUIDE_PAGE + offset;
-        // Copies, so that a guide can lay a wider typed array over a row.
-        const load = (): Rows =>
-          view
-            .require(GUIDE_PAGES, [this.fingerprint, page], seal)
-            .map((slot) => (slot?.[0] ? new Uint8Array(slot[0]) : undefined));
-        this.pages.get(page, seal, load).forEach((row, i) => (rows[page * GUIDE_PAGE + i] = row));
-      }
-    }
-    return rows;
+    // Copies, so that a guide can lay a wider typed array over a row.
+    const read = (page: number, seal: Seal): Rows =>
+      this.pages.get(page, seal, () => this.page(view, page, seal).map((row) => row && new Uint8Array(row)));
+    const blocks = sealsOf(guide, size).map((seal, block) => this.rowsIn(view, block, seal, read));
+    return ([] as Rows).concat(...blocks).slice(0, size);
+  }
+
+  private rowBlocks(view: View, guide: GuideRecord, size: number): RowBlock[] {
+    return sealsOf(guide, size).map((seal, block) => {
+      const load = (): RowBlock =>
+        joinRows(this.rowsIn(view, block, seal, (page, own) => this.page(view, page, own)));
+      const { bytes, ends } = this.joined.get(block, seal ?? -1, load);
+      return { bytes, ends: ends.subarray(0, size - block * GUIDE_BLOCK) };
+    });
   }
 }

@@ -93,10 +93,13 @@ export class ModelLibrary implements Models {
 
   /** On the CPU, where the rows are: sending them to a GPU would take longer than reading them. */
   private async loadScanner(): Promise<DotProducts> {
-    const graphs = await cachedGraphs('dot-products', async () => ({ scan: await dotProductsGraph() }));
-    const { run, close } = await this.device.cpu.load(graphs, { scan: 'here' });
+    const { scan } = await cachedGraphs('dot-products', async () => ({ scan: await dotProductsGraph() }));
+    const { run, close } = await this.device.cpu.load(
+      { small: scan, large: scan },
+      { small: 'here', large: 'wide' },
+    );
     this.closers.push(close);
-    return new DotProducts(run.scan);
+    return new DotProducts(run);
   }
 
   /** This library, or one on the GPU that `auto` finds. */

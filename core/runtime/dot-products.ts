@@ -5,6 +5,8 @@ import { zeros, type FloatTensor } from './tensors.js';
 /** Two products of a byte and such a digit fit in 16 bits, so no processor's integer kernel overflows. */
 const LARGEST_DIGIT = 63;
 const BASE = 2 * LARGEST_DIGIT;
+/** From here on, a scan gains from being split among cores. */
+const LARGE_BYTES = 32 * 2 ** 20;
 
 /** Multiplies rows of bytes by columns of small whole numbers. */
 export async function dotProductsGraph(): Promise<Graph> {
@@ -59,14 +61,16 @@ async function scan(
 export class DotProducts {
   private readonly scans = new WeakMap<object, (vectors: Float32Array[]) => Promise<Float32Array[]>>();
 
-  constructor(private readonly run: Runnable) {}
+  constructor(private readonly run: Record<'small' | 'large', Runnable>) {}
 
   async of(blocks: readonly Uint8Array[], vector: Float32Array): Promise<Float32Array> {
-    if (!this.scans.has(blocks))
+    if (!this.scans.has(blocks)) {
+      const size = blocks.reduce((sum, { length }) => sum + length, 0) < LARGE_BYTES ? 'small' : 'large';
       this.scans.set(
         blocks,
-        coalesced((vectors) => scan(this.run, blocks, vectors)),
+        coalesced((vectors) => scan(this.run[size], blocks, vectors)),
       );
+    }
     return (await this.scans.get(blocks)!([vector]))[0];
   }
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Files, RowReader, View } from '../../storage/index.js';
 import { TrieReader } from '../../storage/trie.js';
 import { decodeGraphs } from '../model/graph-bundle.js';
@@ -13,7 +14,7 @@ import { decodeEdgeRow } from './edge-rows.js';
 import { QueryScorer, type ScoringModel } from './query-scorer.js';
 import { queryTokens } from './query-tokens.js';
 
-const CACHED_EDGE_VECTORS = 10_000;
+const CACHED_EDGE_ROWS = 100_000;
 const SHORT_PASSES: Placements<T5Part> = { encoder: 'any', decoder: 'any', head: 'here' };
 
 type RowFiles = Partial<Record<'edges' | 'terms', RowReader>>;
@@ -23,7 +24,10 @@ export class TrainedModel {
   /** Whether one of its files of rows has failed a read. */
   isDamaged = false;
   private readonly reader: TrieReader;
-  private readonly edgeVectors = new Map<number, Float32Array>();
+  private readonly edgeRows = new LRUCache<number, Uint8Array>({
+    max: CACHED_EDGE_ROWS,
+    memoMethod: (node) => this.read('edges', node),
+  });
   private scoring: ScoringModel | undefined;
 
   private constructor(
@@ -88,17 +92,9 @@ export class TrainedModel {
       config,
       model,
       run: this.graphs.run,
-      edgeVector: this.rows.edges && ((node) => this.edgeVector(node)),
+      edgeVector: this.rows.edges && ((node) => decodeEdgeRow(this.edgeRows.memo(node))),
       match: terms && ((query, isLive) => terms.match(query, isLive)),
     };
-  }
-
-  private edgeVector(node: number): Float32Array {
-    if (!this.edgeVectors.has(node)) {
-      if (this.edgeVectors.size === CACHED_EDGE_VECTORS) this.edgeVectors.clear();
-      this.edgeVectors.set(node, decodeEdgeRow(this.read('edges', node)));
-    }
-    return this.edgeVectors.get(node)!;
   }
 
   private read(file: keyof RowFiles, row: number): Uint8Array {

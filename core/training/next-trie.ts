@@ -1,4 +1,5 @@
 import type { TrieContent } from '../../storage/trie.js';
+import { batches } from '../batches.js';
 import type { IdentifierPart } from '../contracts/stages.js';
 import { PdmrError, throwIfAborted } from '../errors.js';
 import type { T5Config } from '../model/t5/config.js';
@@ -10,6 +11,7 @@ import type { TrainingDocument } from './training-corpus.js';
 
 const DEFAULT_PART_TOKENS = 32;
 const DIGITS = 32;
+const IDENTIFIERS_PER_TURN = 2_000;
 
 export interface Vocabulary {
   tokenizer: Tokenizer;
@@ -27,19 +29,25 @@ function markersOf({ tokenizer, config }: Vocabulary): PathMarkers {
   return { separator, end: config.endToken, digits: others.slice(0, DIGITS) };
 }
 
-async function tokenise(
+const limitOf = (part: IdentifierPart): number =>
+  'text' in part ? (part.maxTokens ?? DEFAULT_PART_TOKENS) : 0;
+
+/** Each distinct text once, since a document's title is part of all its identifiers. */
+async function tokensOfTexts(parts: IdentifierPart[], tokenizer: Tokenizer): Promise<Map<string, number[]>> {
+  const texts = [...new Set(parts.flatMap((part) => ('text' in part ? part.text : [])))];
+  const longest = parts.reduce((most, part) => Math.max(most, limitOf(part)), 1);
+  const encoded = await tokenizer.encode(texts, longest);
+  return new Map(texts.map((text, index) => [text, encoded[index]]));
+}
+
+function tokenised(
   parts: IdentifierPart[],
+  ofText: Map<string, number[]>,
   documentId: string,
   { tokenizer, config }: Vocabulary,
-): Promise<TokenisedPart[]> {
-  const limits = parts.map((part) => ('text' in part ? (part.maxTokens ?? DEFAULT_PART_TOKENS) : 0));
-  const longest = limits.reduce((most, limit) => Math.max(most, limit), 1);
-  const encoded = await tokenizer.encode(
-    parts.map((part) => ('text' in part ? part.text : '')),
-    longest,
-  );
-  return parts.map((part, index) => {
-    const tokens = 'text' in part ? encoded[index].slice(0, limits[index]) : part.tokens;
+): TokenisedPart[] {
+  return parts.map((part) => {
+    const tokens = 'text' in part ? ofText.get(part.text)!.slice(0, limitOf(part)) : part.tokens;
     const unusable = tokens.find((token) => token >= config.vocabulary || tokenizer.isReserved(token));
     if (unusable !== undefined) {
       const message = `The identifier plugin gave document "${documentId}" token ${unusable}, which the backbone lacks or reserves. Change the plugin or the backbone.`;
@@ -69,20 +77,22 @@ export async function nextTrie(
     });
   }
 
-  for (const { number, document, identifiers } of documents) {
-    const added = identifiers.filter(({ name }) => missing.get(number)!.has(name));
-    if (added.length === 0) continue;
+  const added = documents.flatMap(({ number, document, identifiers }) =>
+    identifiers.flatMap(({ name, parts }) =>
+      missing.get(number)!.has(name) ? { number, id: document.id, name, parts } : [],
+    ),
+  );
+  for (const batch of batches(added, IDENTIFIERS_PER_TURN)) {
     throwIfAborted(signal);
-    const parts = await tokenise(
-      added.flatMap((identifier) => identifier.parts),
-      document.id,
-      vocabulary,
+    const ofText = await tokensOfTexts(
+      batch.flatMap(({ parts }) => parts),
+      vocabulary.tokenizer,
     );
-    let next = 0;
-    for (const identifier of added) {
-      const path = paths.create(number, parts.slice(next, (next += identifier.parts.length)));
-      editor.insert(path, { document: number, name: identifier.name });
-    }
+    for (const { number, id, name, parts } of batch)
+      editor.insert(paths.create(number, tokenised(parts, ofText, id, vocabulary)), {
+        document: number,
+        name,
+      });
   }
   return editor.finish();
 }

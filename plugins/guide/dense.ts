@@ -53,7 +53,7 @@ export function dense(): Plugin<DenseOptions> {
         index: async (documents) => indexDocuments(await models.embedder(model), documents),
         async score(query, index) {
           const [vector] = await (await models.embedder(model)).embed([query]);
-          table = VectorTable.of(index.rows(), vector.length, table);
+          table = VectorTable.of(index.rowBlocks(), vector.length, table);
           return table.score(vector, models, leadShare);
         },
       }));

@@ -55,10 +55,10 @@ export function knownQueries(): Plugin<KnownQueriesOptions> {
         prepare: async () => void (await load()),
         index: (documents) => Promise.all(documents.map((document) => indexDocument(document, load))),
         async score(query, index, { useHeldBackLabels }) {
-          if (!index.rows().some(Boolean))
+          if (index.rowBlocks().every(({ bytes }) => bytes.length === 0))
             return { documents: new Float32Array(index.size), passages: () => [] };
           const [vector] = await (await load()).embed([query]);
-          table = VectorTable.of(index.rows(), vector.length, table);
+          table = VectorTable.of(index.rowBlocks(), vector.length, table);
           const { documents, passages: cosines } = await table.score(vector, models);
           if (!useHeldBackLabels) {
             index.forEachPosting(HELD_BACK_KEY, (document, values) => {

@@ -1,53 +1,43 @@
 import type { Models } from '../../core/contracts/plugin.js';
-import type { GuideIndex, GuideScores } from '../../core/contracts/stages.js';
+import type { GuideScores, RowBlock } from '../../core/contracts/stages.js';
 import { SCALE_BYTES, ZERO } from './vector-rows.js';
 
-type Rows = ReturnType<GuideIndex['rows']>;
+/** They outlive a table, since a commit leaves most blocks as they were. */
+const scalesOfBlocks = new WeakMap<Uint8Array, Float32Array>();
 
-const DOCUMENTS_PER_BLOCK = 1024;
-
-/** Some documents' rows, end to end. */
-interface Block {
-  rows: Rows;
-  bytes: Uint8Array;
-  scales: Float32Array;
+function scalesOf(bytes: Uint8Array, stride: number): Float32Array {
+  if (!scalesOfBlocks.has(bytes)) {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const scales = new Float32Array(bytes.length / stride);
+    for (let i = 0; i < scales.length; i++) scales[i] = view.getFloat32(i * stride, true);
+    scalesOfBlocks.set(bytes, scales);
+  }
+  return scalesOfBlocks.get(bytes)!;
 }
 
-function joinRows(rows: Rows, stride: number): Block {
-  const bytes = Buffer.concat(rows.filter((row) => row !== undefined));
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const scales = new Float32Array(bytes.length / stride);
-  for (let i = 0; i < scales.length; i++) scales[i] = view.getFloat32(i * stride, true);
-  return { rows, bytes, scales };
-}
-
-/** One commit's passage vectors, laid out for a matrix product. It shares unchanged blocks with an earlier table. */
+/** One commit's passage vectors, scanned where they lie. */
 export class VectorTable {
-  private readonly blocks: Block[] = [];
   private readonly bytes: Uint8Array[];
+  private readonly scales: Float32Array[];
   /** Document `d` owns the passages from `firstPassage[d]` up to `firstPassage[d + 1]`. */
   private readonly firstPassage: Uint32Array;
 
-  static of(rows: Rows, dimensions: number, earlier?: VectorTable): VectorTable {
-    return earlier?.rows === rows ? earlier : new VectorTable(rows, dimensions, earlier);
+  static of(blocks: readonly RowBlock[], dimensions: number, earlier?: VectorTable): VectorTable {
+    return earlier?.blocks === blocks ? earlier : new VectorTable(blocks, SCALE_BYTES + dimensions);
   }
 
   private constructor(
-    private readonly rows: Rows,
-    dimensions: number,
-    earlier?: VectorTable,
+    private readonly blocks: readonly RowBlock[],
+    stride: number,
   ) {
-    const stride = SCALE_BYTES + dimensions;
-    for (let first = 0; first < rows.length; first += DOCUMENTS_PER_BLOCK) {
-      const own = rows.slice(first, first + DOCUMENTS_PER_BLOCK);
-      const old = earlier?.blocks[this.blocks.length];
-      const isSame = old?.rows.length === own.length && own.every((row, i) => row === old.rows[i]);
-      this.blocks.push(isSame ? old : joinRows(own, stride));
+    this.bytes = blocks.map(({ bytes }) => bytes);
+    this.scales = this.bytes.map((bytes) => scalesOf(bytes, stride));
+    this.firstPassage = new Uint32Array(blocks.reduce((count, { ends }) => count + ends.length, 1));
+    let document = 0;
+    for (const { ends } of blocks) {
+      const before = this.firstPassage[document];
+      for (let i = 0; i < ends.length; i++) this.firstPassage[++document] = before + ends[i] / stride;
     }
-    this.bytes = this.blocks.map(({ bytes }) => bytes);
-    this.firstPassage = new Uint32Array(rows.length + 1);
-    for (let d = 0; d < rows.length; d++)
-      this.firstPassage[d + 1] = this.firstPassage[d] + (rows[d]?.length ?? 0) / stride;
   }
 
   /** Each passage's dot product with `query`, and each document's best, mixed with `leadShare` of its first. */
@@ -57,12 +47,12 @@ export class VectorTable {
     const products = await models.dotProducts(this.bytes, pastScales);
     const bias = ZERO * query.reduce((sum, value) => sum + value, 0);
     let passage = 0;
-    for (const { scales } of this.blocks)
+    for (const scales of this.scales)
       for (let i = 0; i < scales.length; i++, passage++)
         products[passage] = (products[passage] - bias) * scales[i];
 
     const { firstPassage } = this;
-    const documents = new Float32Array(this.rows.length);
+    const documents = new Float32Array(firstPassage.length - 1);
     for (let d = 0; d < documents.length; d++) {
       let best = -Infinity;
       for (let p = firstPassage[d]; p < firstPassage[d + 1]; p++) if (products[p] > best) best = products[p];

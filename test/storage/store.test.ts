@@ -46,7 +46,7 @@ describe('Store', () => {
 
   it('refuses a newer format and touches nothing', async () => {
     await put(1, 1);
-    writeFileSync(at('index/pdmr-index.json'), '{"format": 3, "more": true}');
+    writeFileSync(at('index/pdmr-index.json'), '{"format": 99, "more": true}');
     const bytes = () => filesUnder(at()).map((name) => [name, readFileSync(at(name))]);
     const before = bytes();
     for (const work of [

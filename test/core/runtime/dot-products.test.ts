@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { batches } from '../../../core/batches.js';
+import { joinRows } from '../../../core/indexing/row-blocks.js';
 import { ModelLibrary } from '../../../core/model/model-library.js';
 import { createTestContext } from '../../../core/plugin-host/conformance.js';
 import { createRandom } from '../../../core/random.js';
@@ -39,7 +41,11 @@ describe('the scan of byte rows', () => {
     const first = Array.from({ length: 3500 }, row);
     const rows = [...first.with(5, undefined).with(2100, row()), row()];
     const query = vector();
-    const { documents } = await VectorTable.of(rows, 8, VectorTable.of(first, 8)).score(query, library);
+    const blocksOf = (all) => Array.from(batches(all, 1024), joinRows);
+    const { documents } = await VectorTable.of(blocksOf(rows), 8, VectorTable.of(blocksOf(first), 8)).score(
+      query,
+      library,
+    );
     rows.forEach((own, d) =>
       expect(documents[d]).to.be.closeTo(own ? Math.max(...new RowScanner(query).all(own)) : 0, 1e-3),
     );
