@@ -1,5 +1,6 @@
 import './no-telemetry.js';
 import ort from 'onnxruntime-node';
+import { discard } from './discard.js';
 import { int8Saturates } from './int8-check.js';
 import { OUTPUT_PREFIX, type Graph } from './program.js';
 import {
@@ -34,6 +35,8 @@ export class OnnxSessions {
   protected readonly sessions = new Map<number, ort.InferenceSession>();
   private loads = 0;
   private readonly resident: Record<string, ort.Tensor> = {};
+  /** Resident outputs, whose memory nothing else holds. */
+  private readonly made = new WeakSet<ort.Tensor>();
 
   constructor(protected readonly options: SessionOptions) {}
 
@@ -74,6 +77,7 @@ export class OnnxSessions {
     const outputs: Outputs = {};
     for (const [output, tensor] of Object.entries(await session.run(inputs))) {
       const name = output.slice(OUTPUT_PREFIX.length);
+      if (tensor.location === 'cpu' && name.startsWith(RESIDENT)) this.made.add(tensor);
       if (name.startsWith(RESIDENT)) this.keep(name, tensor);
       else outputs[name] = fromOrt(tensor);
     }
@@ -99,9 +103,11 @@ export class OnnxSessions {
     return fromOrt(tensor);
   }
 
-  /** The garbage collector does not see device memory, so a replaced tensor is freed at once. */
+  /** A replaced tensor is freed at once: the garbage collector is late for host memory, and blind to a device's. */
   private keep(name: string, tensor: ort.Tensor): void {
-    this.resident[name]?.dispose();
+    const old = this.resident[name];
+    if (this.made.has(old)) discard(old.data as Float32Array);
+    old?.dispose();
     this.resident[name] = tensor;
   }
 }

@@ -29,6 +29,8 @@ export interface Workspace {
   compile(program: Program): Promise<Runnable>;
   write(resident: Feeds): Promise<void>;
   read(names: string[]): Promise<Outputs>;
+  /** Frees a run's outputs early, where that is possible. */
+  discard?(outputs: Outputs): void;
   close(): Promise<void>;
 }
 

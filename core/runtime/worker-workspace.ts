@@ -1,4 +1,5 @@
 import { PdmrError } from '../errors.js';
+import { discard } from './discard.js';
 import type { SessionOptions } from './onnx-sessions.js';
 import { recognised } from './out-of-memory.js';
 import type { Graph, Program, Runnable, Workspace } from './program.js';
@@ -58,6 +59,11 @@ export class WorkerWorkspace implements Workspace {
 
   read(names: string[]): Promise<Outputs> {
     return this.call('read', names);
+  }
+
+  discard(outputs: Outputs): void {
+    // Outputs from a process share their buffer with its other messages.
+    if (this.options.provider === 'cpu') for (const { data } of Object.values(outputs)) discard(data);
   }
 
   async close(): Promise<void> {

@@ -167,6 +167,7 @@ export class Learner {
         ...mapValues(ADAM.scalars(step), scalar),
       });
       this.tables[table].scatter(ids, updated as RowParts);
+      this.options.workspace.discard?.(updated);
     }
     return { loss, gradientNorm };
   }
@@ -192,8 +193,8 @@ export class Learner {
       table === EMBEDDINGS
         ? [...new Set(examples.flatMap(({ query, tree }) => [...query, ...tree.tokens]))]
         : columns.children.map((child) => this.options.trie.node(child).edgeId);
-    const parts = this.tables[table].gather(ids);
-    return { table, ids, parts, gradient: zeros(parts.value.shape) };
+    const { gradient, ...parts } = this.tables[table].gather(ids);
+    return { table, ids, parts, gradient };
   }
 
   /** Halves the micro-batch until it fits the device, and keeps that size for later steps. */
@@ -244,6 +245,7 @@ export class Learner {
         const { data } = outputs[ROW_GRADIENT + table];
         for (let i = 0; i < data.length; i++) gradient.data[i] += data[i];
       }
+      this.options.workspace.discard?.(outputs);
     }
     return loss;
   }

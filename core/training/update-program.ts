@@ -51,12 +51,11 @@ export function denseUpdateProgram(recipe: Recipe, trained: TrainedShapes): Prog
       const outputs: Tensors = { gradientNorm };
       for (const [weight, gradient] of Object.entries(gradients)) {
         const prefix = `${SLOT}${weight}/`;
-        const { direction, slots } = optimizer.direction(
-          mul(gradient, clip),
-          underPrefix(prefix, inputs),
-          inputs,
-        );
-        outputs[WEIGHT + weight] = sub(mul(inputs[WEIGHT + weight], kept), mul(direction, inputs.rate));
+        const { change, slots } = optimizer.change(gradient, underPrefix(prefix, inputs), {
+          ...inputs,
+          clip,
+        });
+        outputs[WEIGHT + weight] = sub(mul(inputs[WEIGHT + weight], kept), change);
         Object.assign(outputs, addPrefix(prefix, slots));
       }
       return outputs;
@@ -110,8 +109,8 @@ export function rowUpdateProgram(width: number, table: SparseTable): Program {
     },
     run(inputs) {
       const common = mainDirections(inputs.gradient, table === EDGE_VECTORS ? DAMPED_DIRECTIONS : 0);
-      const { direction, slots } = ADAM.direction(damped(inputs.gradient, common, DAMPING), inputs, inputs);
-      return { value: sub(inputs.value, mul(damped(direction, common, DAMPING), inputs.rate)), ...slots };
+      const { change, slots } = ADAM.change(damped(inputs.gradient, common, DAMPING), inputs, inputs);
+      return { value: sub(inputs.value, damped(change, common, DAMPING)), ...slots };
     },
   };
 }

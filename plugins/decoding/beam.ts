@@ -45,7 +45,7 @@ async function search(width: number, request: DecodingRequest): Promise<Hypothes
   const isAllowed = leadsToCandidate(request);
   let beam = [atNode(ROOT, 0, request)];
   let finished: Hypothesis[] = [];
-  while (beam.length > 0 && (finished.length < width || beam[0].logProb > finished[width - 1].logProb)) {
+  while (beam.length > 0) {
     const options = beam.flatMap(({ logProb, next }) => next.map((position) => ({ position, logProb })));
     const logProbs = await request.scoreTokens(options.map(({ position }) => position));
     options.forEach((option, index) => (option.logProb += logProbs[index]));
@@ -61,6 +61,8 @@ async function search(width: number, request: DecodingRequest): Promise<Hypothes
       rank++;
     }
     finished = finished.sort((a, b) => b.logProb - a.logProb).slice(0, width);
+    // Log-probabilities only fall, so these can no longer finish among the best.
+    if (finished.length === width) beam = beam.filter(({ logProb }) => logProb > finished[width - 1].logProb);
   }
   return finished;
 }

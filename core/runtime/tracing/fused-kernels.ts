@@ -87,11 +87,14 @@ const frozenRows: Kernel = ({ graph }, { ids }, { matrix, precision }: FrozenAtt
 };
 
 /** ScatterElements, since ONNX Runtime's ScatterND adds from several threads in no fixed order. */
-const scatterAdd: Kernel = ({ graph, shapes }, { ids, rows }, { shape }: { shape: number[] }) => {
+const scatterAdd: Kernel = ({ graph, shapes, addends }, { ids, rows }, { shape }: { shape: number[] }) => {
   const blank = graph.node('Expand', [graph.float(0), shapes.value(shape)]);
   const column = graph.node('Reshape', [ids.value, graph.integers([-1, ...shape.slice(1).map(() => 1)])]);
   const places = graph.node('Expand', [column, graph.node('Shape', [rows.value])]);
-  return { value: graph.node('ScatterElements', [blank, places, rows.value], { reduction: 'add' }), shape };
+  const addTo = (onto: string): string =>
+    graph.node('ScatterElements', [onto, places, rows.value], { reduction: 'add' });
+  addends.set(addTo(blank), addTo);
+  return { value: addTo(blank), shape };
 };
 
 /** Single ONNX operators, or short runs of them, that stand in for the operations in `ops.ts`. */
@@ -99,10 +102,11 @@ export const FUSED_KERNELS = {
   FrozenMatMul: frozenMatMul,
   FrozenRows: frozenRows,
   ScatterAdd: scatterAdd,
-  Broadcast: ({ graph, shapes }, { x }, { shape }) => ({
-    value: graph.node('Expand', [x.value, shapes.value(shape)]),
-    shape,
-  }),
+  Broadcast: ({ graph, shapes, addends }, { x }, { shape }) => {
+    const value = graph.node('Expand', [x.value, shapes.value(shape)]);
+    addends.set(value, (onto) => graph.node('Add', [onto, x.value]));
+    return { value, shape };
+  },
   SameGroup: ({ graph }, { a, b }) => ({
     value: graph.node('Cast', [graph.node('Equal', [a.value, b.value])], { to: ONNX_TYPE.float32 }),
     shape: [a.shape[0], b.shape[1]],

@@ -5,6 +5,8 @@ import type { GraphBuilder } from './graph-builder.js';
 export interface Recording {
   graph: GraphBuilder;
   shapes: DynamicShapes;
+  /** For a value that is mostly zeros or repeats, how to add it to another without making it whole. */
+  addends: Map<string, (onto: string) => string>;
 }
 
 /** A tensor while tracing: a graph value in place of data. */

@@ -15,6 +15,17 @@ const binary =
     dtype: a.dtype,
   });
 
+/** The gradient of a few rows of a large table is added where they lie, with no table of zeros between. */
+const sum: Kernel = (recording, { a, b }, attributes) => {
+  const { addends } = recording;
+  const [ofA, ofB] = [a, b].map(({ value }) => addends.get(value));
+  if (!(ofA ?? ofB) || !tf.util.arraysEqual(a.shape, b.shape))
+    return binary('Add')(recording, { a, b }, attributes);
+  const value = ofB ? ofB(a.value) : ofA!(b.value);
+  if (ofA && ofB) addends.set(value, (onto) => ofB(ofA(onto)));
+  return { ...a, value };
+};
+
 const reduction =
   (operator: string): Kernel =>
   ({ graph }, { x }, { axis, reductionIndices, keepDims }) => {
@@ -47,7 +58,7 @@ const batchMatMul: Kernel = ({ graph }, { a, b }, { transposeA, transposeB }) =>
 
 /** The TensorFlow.js kernels that models, losses, optimizers and their gradients use. */
 export const STANDARD_KERNELS: Record<string, Kernel> = {
-  Add: binary('Add'),
+  Add: sum,
   Sub: binary('Sub'),
   Multiply: binary('Mul'),
   RealDiv: binary('Div'),
@@ -76,10 +87,14 @@ export const STANDARD_KERNELS: Record<string, Kernel> = {
   }),
   Cast: ({ graph }, { x }, { dtype }: { dtype: 'float32' | 'int32' }) =>
     dtype === x.dtype ? x : { ...x, dtype, value: graph.node('Cast', [x.value], { to: ONNX_TYPE[dtype] }) },
-  Reshape: ({ graph, shapes }, { x }, attributes) => {
+  Reshape: ({ graph, shapes, addends }, { x }, attributes) => {
     const shape = tf.util.inferFromImplicitShape(attributes.shape, sizeOf(x.shape));
     if (tf.util.arraysEqual(shape, x.shape)) return x;
-    return { ...x, shape, value: graph.node('Reshape', [x.value, shapes.reshapeTarget(shape)]) };
+    const reshaped = (value: string, to: number[]): string =>
+      graph.node('Reshape', [value, shapes.reshapeTarget(to)]);
+    const [value, addTo] = [reshaped(x.value, shape), addends.get(x.value)];
+    if (addTo) addends.set(value, (onto) => reshaped(addTo(reshaped(onto, x.shape)), shape));
+    return { ...x, shape, value };
   },
   Transpose: ({ graph }, { x }, { perm }: { perm: number[] }) => ({
     ...x,

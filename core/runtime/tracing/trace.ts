@@ -79,7 +79,7 @@ export function trace(program: Program, name = 'graph'): Promise<Graph> {
   const graph = new GraphBuilder(name);
   const shapes = new DynamicShapes(graph);
   let outputs: Record<string, string> = {};
-  recording = { graph, shapes };
+  recording = { graph, shapes, addends: new Map() };
   try {
     onBackend(BACKEND, () =>
       tf.tidy(() => {
