@@ -51,7 +51,7 @@ export class ModelLibrary implements Models {
       const run = await this.load(
         'generate',
         files,
-        { encoder: 'any', decoder: 'here', head: 'any' },
+        { encoder: 'any', decoder: 'any', head: 'any' },
         async () => {
           const [{ generationPrograms }, { Weights }] = await Promise.all([
             import('./t5/inference-graphs.js'),

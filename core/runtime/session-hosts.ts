@@ -5,6 +5,7 @@ import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { SessionOptions } from './onnx-sessions.js';
 import type { Call, Reply } from './session-worker.js';
+import { buffersOf, lentIn, type Feeds } from './tensors.js';
 
 const EXTENSION = extname(import.meta.url);
 const ENTRY = new URL(`./session-worker${EXTENSION}`, import.meta.url);
@@ -25,7 +26,8 @@ export interface SessionHost {
 export function threadHost(options: SessionOptions, onReply: (reply: Reply) => void): SessionHost {
   const worker = new Worker(ENTRY, { workerData: options, execArgv }).on('message', onReply);
   return {
-    send: (call) => worker.postMessage(call),
+    send: (call) =>
+      worker.postMessage(call, call.method === 'run' ? buffersOf(lentIn(call.args[1] as Feeds)) : []),
     setBusy: (busy) => (busy ? worker.ref() : worker.unref()),
     release: () => undefined,
     ended: once(worker, 'exit').then(

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
 import type { GpuSessions } from './gpu-sessions.js';
 import { OnnxSessions } from './onnx-sessions.js';
-import type { Outputs } from './tensors.js';
+import { buffersOf, lentIn, type Feeds, type Outputs } from './tensors.js';
 
 export interface Call {
   id: number;
@@ -15,18 +15,21 @@ export interface Reply {
   id: number;
   result?: unknown;
   error?: string;
+  /** The feeds that a run on a thread has borrowed. */
+  lent?: Feeds;
 }
 
 /** One call at a time, since a run's inputs must outlive it and the next call may replace them. */
 function serve(
   sessions: OnnxSessions,
-  send: (reply: Reply, method?: Call['method']) => void,
+  send: (reply: Reply, call?: Call) => void,
 ): (call: Call) => Promise<void> {
   let last = Promise.resolve();
-  return ({ id, method, args }) =>
+  return (call) =>
     (last = last.then(async () => {
+      const { id, method, args } = call;
       try {
-        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) }, method);
+        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) }, call);
       } catch (error) {
         send({ id, error: messageOf(error) });
       }
@@ -35,13 +38,10 @@ function serve(
 
 if (parentPort) {
   const port = parentPort;
-  const answer = serve(new OnnxSessions(workerData), (reply, method) => {
-    // A run's outputs are its own, so they are handed over and not copied.
-    const outputs = method === 'run' ? Object.values(reply.result as Outputs) : [];
-    port.postMessage(
-      reply,
-      outputs.map(({ data }) => data.buffer as ArrayBuffer),
-    );
+  const answer = serve(new OnnxSessions(workerData), (reply, call) => {
+    if (call?.method !== 'run') return port.postMessage(reply);
+    const lent = lentIn(call.args[1] as Feeds);
+    port.postMessage({ ...reply, lent }, [...buffersOf(reply.result as Outputs), ...buffersOf(lent)]);
   });
   port.on('message', async (call: Call) => {
     await answer(call);

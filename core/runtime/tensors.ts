@@ -2,6 +2,8 @@
 export interface HostTensor<Data = Float32Array | Int32Array | Uint8Array> {
   data: Data;
   shape: number[];
+  /** See `lendable`. */
+  isLendable?: boolean;
 }
 
 export type FloatTensor = HostTensor<Float32Array>;
@@ -60,6 +62,23 @@ export function mapValues<From, To>(
   convert: (value: From, name: string) => To,
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, convert(value, name)]));
+}
+
+/**
+ * Lets another thread borrow these feeds for a run, which is quicker than copying them. Each must have a buffer
+ * of its own that nothing reads meanwhile, and gets it back as a new `data`.
+ */
+export function lendable(feeds: Feeds): Feeds {
+  for (const tensor of Object.values(feeds)) tensor.isLendable = true;
+  return feeds;
+}
+
+export function lentIn(feeds: Feeds): Feeds {
+  return Object.fromEntries(Object.entries(feeds).filter(([, { isLendable }]) => isLendable));
+}
+
+export function buffersOf(tensors: Feeds): ArrayBuffer[] {
+  return Object.values(tensors).map(({ data }) => data.buffer as ArrayBuffer);
 }
 
 export function addPrefix<Value>(prefix: string, record: Record<string, Value>): Record<string, Value> {

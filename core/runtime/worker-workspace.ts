@@ -90,7 +90,8 @@ export class WorkerWorkspace implements Workspace {
     return new Promise((resolve, reject) => {
       this.host.send({ id, method, args });
       this.host.setBusy(true);
-      this.waiting.set(id, ({ result, error }) => {
+      this.waiting.set(id, ({ result, error, lent = {} }) => {
+        for (const [name, { data }] of Object.entries(lent)) (args[1] as Feeds)[name].data = data;
         this.waiting.delete(id);
         this.host.setBusy(this.waiting.size > 0);
         if (error === undefined) resolve(result as Result);

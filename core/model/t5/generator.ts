@@ -13,8 +13,8 @@ import type { T5Part } from './session.js';
 const MAX_PROMPT_TOKENS = 511;
 /** Enough rows for the products to run near their peak. Each prompt's keys and values take megabytes. */
 const BATCH = { samples: 64, prompts: 16 };
-/** While one batch decodes on this thread, the other's encoder or head runs in another lane. */
-const BATCHES_AT_ONCE = 2;
+/** So that two lanes have work while a third batch is being sampled. */
+const BATCHES_AT_ONCE = 3;
 
 /** A prompt's samples so far. Each step of decoding adds one step to the tree for each, ended or not. */
 interface Writing extends GenerateOptions {

@@ -1,6 +1,6 @@
 import { allEnded } from '../../concurrency.js';
 import type { Runnable } from '../../runtime/program.js';
-import { mapValues, zeros } from '../../runtime/tensors.js';
+import { lendable, mapValues, zeros } from '../../runtime/tensors.js';
 import type { FloatTensor, Outputs } from '../../runtime/tensors.js';
 import type { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
@@ -62,8 +62,7 @@ export class RowBatch {
       visible.connect(row, [0, count], [0, this.lengths[row]]);
     });
     const { hidden, ...past } = await this.run.decoder({
-      ...this.memory,
-      ...this.past.tensors,
+      ...lendable({ ...this.memory, ...this.past.tensors }),
       ...layout.feeds(),
       memoryMask: visible.mask,
     });

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Runnable } from '../../runtime/program.js';
-import { rowOf, stackRows } from '../../runtime/tensors.js';
+import { lendable, rowOf, stackRows } from '../../runtime/tensors.js';
 import type { Feeds, FloatTensor } from '../../runtime/tensors.js';
 import { PrefixTree } from '../prefix-tree.js';
 import type { T5Config } from './config.js';
@@ -70,9 +70,9 @@ export class T5Session {
     const visible = new MemoryLayout(1, count, lastStart + lastLength);
     for (let step = 0; step < count; step++)
       visible.connect(0, [step, 1], this.spans[this.tree.roots[fed + step]]);
+    const { termWeights: _forHead, ...memory } = this.memory;
     const { hidden, ...past } = await this.run.decoder({
-      ...this.memory,
-      ...this.past.tensors,
+      ...lendable({ ...memory, ...this.past.tensors }),
       ...layout.feeds(),
       memoryMask: visible.mask,
     });
