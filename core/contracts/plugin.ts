@@ -105,6 +105,7 @@ export interface GenerateOptions {
   /** Samples among this many likeliest tokens. 1 is greedy decoding. */
   topK: number;
   seed: number;
+  signal?: AbortSignal;
 }
 
 export interface TextGenerator {

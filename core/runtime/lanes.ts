@@ -95,7 +95,8 @@ export class Lanes {
     for (const most of [1, 2]) {
       for (const helper of this.helpers) {
         const at = this.queue.findIndex(({ loaded }) => loaded.ms > LONG_RUN_MS && loaded.copies.has(helper));
-        if (at < 0 || helper.busy >= most || this.queue.length < most) continue;
+        if (at < 0 || helper.workspace.hasStopped || helper.busy >= most || this.queue.length < most)
+          continue;
         const [{ loaded, feeds, settle }] = this.queue.splice(at, 1);
         settle(this.occupy(helper, timed(loaded, helper.workspace.run(loaded.copies.get(helper)!, feeds))));
       }

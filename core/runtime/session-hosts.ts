@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { SessionOptions } from './onnx-sessions.js';
+import type { Graph } from './program.js';
 import type { Call, Reply } from './session-worker.js';
-import { buffersOf, lentIn, type Feeds } from './tensors.js';
+import { buffersOf, lentIn, mapValues, type Feeds } from './tensors.js';
 
 const EXTENSION = extname(import.meta.url);
 const ENTRY = new URL(`./session-worker${EXTENSION}`, import.meta.url);
@@ -23,11 +24,26 @@ export interface SessionHost {
   ended: Promise<string>;
 }
 
+/** A call, and the buffers that go with it uncopied. */
+function forThread(call: Call): [Call, ArrayBuffer[]] {
+  if (call.method === 'run') return [call, buffersOf(lentIn(call.args[1] as Feeds))];
+  if (call.method !== 'load') return [call, []];
+  // A view would take its whole file along.
+  const graph = call.args[0] as Graph;
+  const [model, weights] = [
+    new Uint8Array(graph.model),
+    mapValues(graph.weights, (bytes) => new Uint8Array(bytes)),
+  ];
+  return [
+    { ...call, args: [{ model, weights }] },
+    [model, ...Object.values(weights)].map(({ buffer }) => buffer),
+  ];
+}
+
 export function threadHost(options: SessionOptions, onReply: (reply: Reply) => void): SessionHost {
   const worker = new Worker(ENTRY, { workerData: options, execArgv }).on('message', onReply);
   return {
-    send: (call) =>
-      worker.postMessage(call, call.method === 'run' ? buffersOf(lentIn(call.args[1] as Feeds)) : []),
+    send: (call) => worker.postMessage(...forThread(call)),
     setBusy: (busy) => (busy ? worker.ref() : worker.unref()),
     release: () => undefined,
     ended: once(worker, 'exit').then(

@@ -30,6 +30,10 @@ export class WorkerWorkspace implements Workspace {
     });
   }
 
+  get hasStopped(): boolean {
+    return this.failure !== undefined;
+  }
+
   async compile(program: Program): Promise<Runnable> {
     const { trace } = await import('./tracing/trace.js');
     return this.load(await trace(program));

@@ -50,8 +50,10 @@ async function walkTrie(
     const floor = found.length < k ? -Infinity : found[k - 1].score;
     frontier = frontier
       .filter((node) => unseen.has(trie.node(node).document!) || trie.node(node).document === undefined)
-      .filter((node) => modelWeight * (scores.bound(node) + slack) > floor)
-      .sort((a, b) => scores.bound(b) - scores.bound(a));
+      .map((node) => ({ node, bound: scores.bound(node) }))
+      .filter(({ bound }) => modelWeight * (bound + slack) > floor)
+      .sort((a, b) => b.bound - a.bound)
+      .map(({ node }) => node);
     if (frontier.length === 0) break;
 
     const taken = frontier.splice(0, k + spare);

@@ -48,12 +48,12 @@ export function doc2query(): Plugin<Doc2QueryOptions> {
       seed: seedOption,
     },
     estimate: ({ passages }, { count }) => ({ pairs: passages * count }),
-    apply(hooks, { model, prompt, count, topK, maxTokens, seed }, { models }) {
+    apply(hooks, { model, prompt, count, topK, maxTokens, seed }, { models, signal }) {
       hooks.queryGenerate.tapPromise('doc2query', async (request) => {
         const input = fillPrompt(prompt, request);
         const generator = await models.generator(model);
         const options = { samples: count, topK, maxTokens, seed: hashNumber(seed, input) % 2 ** 31 };
-        return distinctQueries(await generator.generate(input, options));
+        return distinctQueries(await generator.generate(input, { ...options, signal: signal() }));
       });
     },
   });

@@ -9,7 +9,7 @@ const { folders, flags } = bench.readArguments('npm run bench:ingest -- DATA [fl
   rows: [ROWS.join(','), 'The rows to run. Both need the first ingest.'],
   documents: [0, 'Use only this many documents of the BEIR folder.'],
   runs: [3, 'command: runs of each kind.'],
-  adds: [21, 'library: documents to add, one at a time.'],
+  adds: [100, 'library: documents to add, one at a time.'],
   words: [300, 'The length of an added document.'],
   settings: ['{}', 'Engine settings, as JSON.'],
   threads: bench.THREADS,
@@ -61,11 +61,11 @@ class Collection {
   }
 
   /** The first `add` loads the models, and is left out. */
-  medianAdd(documents) {
+  addTimes(documents) {
     return bench.withEngine({ index: this.index, threads: flags.threads }, async (engine) => {
       const times = [];
       for (const document of documents) times.push((await bench.timed(() => engine.add([document]))).ms);
-      return bench.median(times.slice(1));
+      return times.slice(1).sort((a, b) => a - b);
     });
   }
 }
@@ -97,8 +97,14 @@ if (wanted.includes('library')) {
   await tenth.command(tenth.documents.length);
   const added = Array.from({ length: flags.adds + 1 }, newPage);
   for (const collection of [tenth, whole]) {
-    const work = `\`add\` of ${flags.words} words to ${collection.documents.length} documents, median`;
-    results.push({ work, ms: await collection.medianAdd(added), targetMs: 50 });
+    const work = `\`add\` of ${flags.words} words to ${collection.documents.length} documents`;
+    const times = await collection.addTimes(added);
+    results.push(
+      { work: `${work}, median`, ms: bench.median(times), targetMs: 50 },
+      { work: `${work}, mean`, ms: times.reduce((sum, ms) => sum + ms) / times.length, targetMs: 50 },
+      { work: `${work}, 90th percentile`, ms: times[Math.floor(0.9 * times.length)] },
+      { work: `${work}, slowest`, ms: times.at(-1) },
+    );
   }
 }
 

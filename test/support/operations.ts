@@ -54,6 +54,18 @@ export const OPERATIONS = {
   transpose: [({ cube }) => ops.transpose(cube, [2, 0, 3, 1]), 'cube'],
   gather: [({ x, ids }) => ops.gather(x, ids), 'x'],
   'flat gather': [({ x, ids }) => ops.gather(ops.reshape(x, [-1]), ops.reshape(ids, [-1])), 'x'],
+  'gathers and sums of one table': [
+    ({ x, ids, groups }) => {
+      const flat = ops.gather(ops.reshape(x, [-1]), groups);
+      const rows = ops.sumLast(ops.reshape(ops.square(ops.gather(x, ids)), [-1]));
+      return ops.add(
+        ops.mul(ops.add(flat, ops.sumLast(x)), ops.sumLast(ops.exp(ops.gather(x, groups)))),
+        rows,
+      );
+    },
+    'x',
+  ],
+  highest: [({ x }) => ops.concat(Object.values(ops.highest(x, 3)), 1)],
   scatterAdd: [({ x, groups }) => ops.scatterAdd(x, groups, x.shape), 'x'],
   frozenMatMul: [({ x }) => ops.frozenMatMul(x, matrix, 'float32'), 'x'],
   'int8 frozenMatMul': [({ x }) => ops.frozenMatMul(x, matrix, 'int8'), 'x'],

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { coalesced } from '../../concurrency.js';
 import type { GenerateOptions, TextGenerator } from '../../contracts/plugin.js';
+import { throwIfAborted } from '../../errors.js';
 import { createRandom, type Random } from '../../random.js';
 import type { Runnable } from '../../runtime/program.js';
 import { rowOf, stackRows, zeros } from '../../runtime/tensors.js';
@@ -55,13 +56,14 @@ export class T5Generator implements TextGenerator {
     const { startToken, endToken } = this.config;
     const [tokens] = await this.encode([prompt]);
     const written = Array.from({ length: options.samples }, (): number[] => []);
-    if (options.samples < 1 || options.maxTokens < 1) return written;
+    if (written.length === 0) return written;
     await new Promise<void>((settle) => {
       const tree = new PrefixTree(startToken, options.samples);
       const input = [...tokens, endToken];
       this.waiting.push({ ...options, input, tree, random: createRandom(options.seed), written, settle });
       if (this.running < BATCHES_AT_ONCE) void this.work();
     });
+    throwIfAborted(options.signal);
     return written;
   }
 
@@ -74,7 +76,7 @@ export class T5Generator implements TextGenerator {
     await nextTurn();
     while (this.waiting.length > 0) {
       const batch = this.takeBatch();
-      const done = this.write(batch);
+      const done = this.write(batch.filter((writing) => this.goesOn(writing)));
       for (const { settle } of batch) settle(done);
       await done.catch(() => undefined);
     }
@@ -93,8 +95,8 @@ export class T5Generator implements TextGenerator {
     return batch;
   }
 
-  private isOpen(tokens: number[], { maxTokens }: Writing): boolean {
-    return tokens.length < maxTokens && tokens.at(-1) !== this.config.endToken;
+  private isOpen(tokens: number[], { maxTokens, signal }: Writing): boolean {
+    return !signal?.aborted && tokens.length < maxTokens && tokens.at(-1) !== this.config.endToken;
   }
 
   private goesOn(writing: Writing): boolean {
@@ -103,6 +105,7 @@ export class T5Generator implements TextGenerator {
 
   private async write(rows: Writing[]): Promise<void> {
     const { config, run } = this;
+    if (rows.length === 0) return;
     const batch = await RowBatch.start(
       config,
       run,
@@ -115,6 +118,7 @@ export class T5Generator implements TextGenerator {
         .flatMap((writing) => writing.written.map((tokens) => ({ writing, tokens })))
         .map((sample, at) => ({ ...sample, state: rowOf(states, at) }))
         .filter(({ tokens, writing }) => this.isOpen(tokens, writing));
+      if (open.length === 0) return;
       const likeliest = await run.head({
         ranks,
         hidden: stackRows(

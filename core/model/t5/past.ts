@@ -8,12 +8,12 @@ export function keepRows({ data, shape }: FloatTensor, kept: number[]): FloatTen
   return { data: data.subarray(0, kept.length * size), shape: shape.with(0, kept.length) };
 }
 
-/** Adds the last `count` steps of `added`. It works in place while there is room, since new memory is slow to touch. */
-function extended(held: FloatTensor, added: FloatTensor, count: number): FloatTensor {
+/** Adds the last `count` steps of `added`. It fills the rest of a buffer that `isOwn`, since new memory is slow to touch. */
+function extended(held: FloatTensor, added: FloatTensor, count: number, isOwn: boolean): FloatTensor {
   const [rows, heads, length, width] = held.shape;
   if (length === 0) return added;
   const shape = held.shape.with(2, length + count);
-  let room = new Float32Array(held.data.buffer, held.data.byteOffset);
+  let room = isOwn ? new Float32Array(held.data.buffer) : held.data;
   if (room.length < sizeOf(shape)) (room = new Float32Array(2 * sizeOf(shape))).set(held.data);
   const [before, after, given] = [length, length + count, added.shape[2]].map((steps) => steps * width);
   for (let head = rows * heads - 1; head >= 0; head--) {
@@ -27,6 +27,8 @@ function extended(held: FloatTensor, added: FloatTensor, count: number): FloatTe
 /** The decoder's keys and values of the steps fed so far, each [rows, heads, steps, headWidth]. */
 export class Past {
   tensors: Outputs;
+  /** The first pass's outputs are kept as they are, and a GPU's share one buffer. */
+  private passes = 0;
 
   /** Shaped like the encoder's, but of no length. */
   constructor(memory: Feeds) {
@@ -38,7 +40,10 @@ export class Past {
 
   /** Takes a pass's outputs, which end in its `count` steps. A graph stored in format 1 or 2 returns all steps. */
   add(outputs: Outputs, count: number): void {
-    this.tensors = mapValues(this.tensors, (held, name) => extended(held, outputs[name], count));
+    this.tensors = mapValues(this.tensors, (held, name) =>
+      extended(held, outputs[name], count, this.passes > 1),
+    );
+    this.passes++;
   }
 
   keep(rows: number[]): void {

@@ -132,6 +132,12 @@ describe('a corpus', () => {
       4,
       true,
     ]);
+    const blocks = await corpus.read((view) => view.guideIndex('lengths').rowBlocks());
+    expect(
+      blocks.flatMap(({ bytes, ends }) =>
+        Array.from(ends, (end, i) => [...bytes.subarray(ends[i - 1], end)]),
+      ),
+    ).to.deep.equal(after.map((row) => [...(row ?? [])]));
     const found = [];
     await corpus.read((view) =>
       view.guideIndex('words').forEachPosting('rare', (number) => found.push(number)),

@@ -47,7 +47,7 @@ describe('an index of format 1', () => {
   });
 });
 
-for (const format of [1, 2]) {
+for (const format of [1, 2, 3]) {
   describe(`a trained index of format ${format}`, () => {
     const at = useTemporaryFolder();
     beforeEach(() =>

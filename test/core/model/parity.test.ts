@@ -8,7 +8,6 @@ import { Weights } from '../../../core/model/weights.js';
 import { Device } from '../../../core/runtime/device.js';
 import { trace } from '../../../core/runtime/tracing/trace.js';
 import { T5Session } from '../../../core/model/t5/session.js';
-import { Device } from '../../../core/runtime/device.js';
 import { rowOf } from '../../../core/runtime/tensors.js';
 import { Learner } from '../../../core/training/learner.js';
 import { multiTarget } from '../../../plugins/loss/multi-target.js';
