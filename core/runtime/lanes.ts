@@ -12,8 +12,8 @@ const HELP_AFTER_MS = 80;
 const LONG_RUN_MS = 7;
 
 /**
- * Where a graph runs. `any`: in the first free lane. `here`: in the calling thread's lane, for feeds that are too
- * large to send. `wide`: here, with all threads, for work that comes one large run at a time.
+ * Where a graph runs. `any`: in the first free lane. `here`: in the calling thread's lane, for feeds that cost more
+ * to send than to use. `wide`: here, with all threads, for work that comes one large run at a time.
  */
 export type Placement = 'any' | 'here' | 'wide';
 
