@@ -3,6 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { addExitGuard, removeExitGuard } from './exit-guard.js';
 import type { SessionOptions } from './onnx-sessions.js';
 import type { Graph } from './program.js';
 import type { Call, Reply } from './session-worker.js';
@@ -41,7 +42,10 @@ function forThread(call: Call): [Call, ArrayBuffer[]] {
 }
 
 export function threadHost(options: SessionOptions, onReply: (reply: Reply) => void): SessionHost {
-  const worker = new Worker(ENTRY, { workerData: options, execArgv }).on('message', onReply);
+  const guard = addExitGuard();
+  const worker = new Worker(ENTRY, { workerData: { options, guard }, execArgv })
+    .on('message', onReply)
+    .on('exit', () => removeExitGuard(guard));
   return {
     send: (call) => worker.postMessage(...forThread(call)),
     setBusy: (busy) => (busy ? worker.ref() : worker.unref()),

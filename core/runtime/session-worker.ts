@@ -1,6 +1,7 @@
 // Serves one `WorkerWorkspace`: as a thread for the CPU, and as a process for a GPU.
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
+import { guarded } from './exit-guard.js';
 import type { GpuSessions } from './gpu-sessions.js';
 import { OnnxSessions } from './onnx-sessions.js';
 import { buffersOf, lentIn, type Feeds, type Outputs } from './tensors.js';
@@ -19,40 +20,45 @@ export interface Reply {
   lent?: Feeds;
 }
 
+type Answer = (call: Call) => Promise<void>;
+
 /** One call at a time, since a run's inputs must outlive it and the next call may replace them. */
-function serve(
-  sessions: OnnxSessions,
-  send: (reply: Reply, call?: Call) => void,
-): (call: Call) => Promise<void> {
+function inTurn(answer: Answer): (call: Call) => void {
   let last = Promise.resolve();
-  return (call) =>
-    (last = last.then(async () => {
-      const { id, method, args } = call;
-      try {
-        send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) }, call);
-      } catch (error) {
-        send({ id, error: messageOf(error) });
-      }
-    }));
+  return (call) => void (last = last.then(() => answer(call)));
+}
+
+function serve(sessions: OnnxSessions, send: (reply: Reply, call?: Call) => void): Answer {
+  return async (call) => {
+    const { id, method, args } = call;
+    try {
+      send({ id, result: await Reflect.apply(Reflect.get(sessions, method), sessions, args) }, call);
+    } catch (error) {
+      send({ id, error: messageOf(error) });
+    }
+  };
 }
 
 if (parentPort) {
   const port = parentPort;
-  const answer = serve(new OnnxSessions(workerData), (reply, call) => {
+  const answer = serve(new OnnxSessions(workerData.options), (reply, call) => {
     if (call?.method !== 'run') return port.postMessage(reply);
     const lent = lentIn(call.args[1] as Feeds);
     port.postMessage({ ...reply, lent }, [...buffersOf(reply.result as Outputs), ...buffersOf(lent)]);
   });
-  port.on('message', async (call: Call) => {
-    await answer(call);
-    if (call.method === 'close') port.close();
-  });
+  port.on(
+    'message',
+    inTurn(async (call) => {
+      await guarded(workerData.guard, () => answer(call));
+      if (call.method === 'close') port.close();
+    }),
+  );
 } else {
   // A signal to the whole group must leave the parent time to save. This process ends when the parent lets go.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
   const { GpuSessions } = await import('./gpu-sessions.js');
   process.on(
     'message',
-    serve(new GpuSessions(JSON.parse(process.argv[2])), (reply) => process.send!(reply)),
+    inTurn(serve(new GpuSessions(JSON.parse(process.argv[2])), (reply) => process.send!(reply))),
   );
 }
