@@ -1,9 +1,9 @@
 import type { Spool } from '../../storage/index.js';
 import type { Document } from '../contracts/documents.js';
 import type { IndexResult } from '../contracts/engine.js';
+import { getOrAdd } from '../maps.js';
 import type { Catalog, CatalogEntry, Hashes } from './catalog.js';
 import { hashesOf, withoutLine } from './documents.js';
-import { getOrAdd } from './guide-writer.js';
 import type { Origin, SourceRecord } from './records.js';
 import { urlOf } from './urls.js';
 

@@ -1,5 +1,6 @@
 import type { Key, Seal, Store, Table, Transaction } from '../../storage/index.js';
 import type { GuideEntry } from '../contracts/stages.js';
+import { getOrAdd } from '../maps.js';
 import { appendPosting, bucketOf, forEachPosting, storedTerm } from './postings.js';
 import {
   GUIDE_BLOCK,
@@ -39,11 +40,6 @@ export function packEntry({ row, postings }: GuideEntry): PackedEntry {
     row: row ? Buffer.from(row) : null,
     postings: Array.from(postings ?? [], ([term, values]) => [storedTerm(term), values]),
   };
-}
-
-export function getOrAdd<K, V>(map: Map<K, V>, key: K, make: () => V): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key)!;
 }
 
 function applyChange(lists: PostingLists, { removed, added }: BucketChange): PostingLists {

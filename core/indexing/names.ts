@@ -1,7 +1,7 @@
 /// <reference lib="es2024.string" />
 import type { Transaction } from '../../storage/index.js';
 import type { Identifier, IdentifierPart } from '../contracts/stages.js';
-import { getOrAdd } from './guide-writer.js';
+import { getOrAdd } from '../maps.js';
 import { hashOf } from './hash.js';
 import { type Claim, NAMES } from './records.js';
 

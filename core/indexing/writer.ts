@@ -1,7 +1,8 @@
 import type { Transaction } from '../../storage/index.js';
+import { getOrAdd } from '../maps.js';
 import { type Catalog, type CatalogEntry, encodeBlock } from './catalog.js';
 import type { Corpus } from './corpus.js';
-import { getOrAdd, GuideWriter } from './guide-writer.js';
+import { GuideWriter } from './guide-writer.js';
 import { releaseNames } from './names.js';
 import { CATALOG, CATALOG_BLOCK, type CorpusState, DOCUMENTS, emptyState, PASSAGES } from './records.js';
 import { setItem, type Setup, SETUP, stateOf, TEXTS } from './records.js';

@@ -77,9 +77,10 @@ export class OnnxSessions {
     const outputs: Outputs = {};
     for (const [output, tensor] of Object.entries(await session.run(inputs))) {
       const name = output.slice(OUTPUT_PREFIX.length);
-      if (tensor.location === 'cpu' && name.startsWith(RESIDENT)) this.made.add(tensor);
-      if (name.startsWith(RESIDENT)) this.keep(name, tensor);
-      else outputs[name] = fromOrt(tensor);
+      if (name.startsWith(RESIDENT)) {
+        if (tensor.location === 'cpu') this.made.add(tensor);
+        this.keep(name, tensor);
+      } else outputs[name] = fromOrt(tensor);
     }
     return outputs;
   }

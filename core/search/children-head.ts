@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { allEnded, coalesced } from '../concurrency.js';
 import { batches } from '../batches.js';
+import { getOrAdd } from '../maps.js';
 import type { T5Session } from '../model/t5/session.js';
 import { integers, rowOf, stackRows, type Feeds } from '../runtime/tensors.js';
 import type { Matches } from '../terms/matcher.js';
@@ -44,7 +45,7 @@ export class ChildrenHead {
     const groups = new Map<number | 'narrow', Choosing[]>();
     for (const choosing of asked) {
       const key = this.trie.node(choosing.node).edges.length < WIDE ? 'narrow' : choosing.node;
-      (groups.get(key) ?? groups.set(key, []).get(key)!).push(choosing);
+      getOrAdd(groups, key, () => []).push(choosing);
     }
     const scores = new Map<Choosing, Float32Array>();
     const calls = [...groups].flatMap(([key, group]) =>
@@ -93,11 +94,12 @@ export class ChildrenHead {
 
   /** Nearly every query passes the same few wide nodes, so their columns are kept. */
   private ofWide(node: number): Columns {
-    if (!wideColumns.has(this.scoring)) {
-      const sizeCalculation = ({ columns }: Columns): number => columns.children.length;
-      wideColumns.set(this.scoring, new LRUCache({ maxSize: CACHED_COLUMNS, sizeCalculation }));
-    }
-    const cache = wideColumns.get(this.scoring)!;
+    const sizeCalculation = ({ columns }: Columns): number => columns.children.length;
+    const cache = getOrAdd(
+      wideColumns,
+      this.scoring,
+      () => new LRUCache({ maxSize: CACHED_COLUMNS, sizeCalculation }),
+    );
     const columns = cache.get(node) ?? this.columnsOf([node]);
     cache.set(node, columns);
     return columns;

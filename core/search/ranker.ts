@@ -94,7 +94,7 @@ export class Ranker {
   async rank(request: RankRequest): Promise<DecodedDocument[]> {
     const { view, pipeline, model } = this.context;
     const usesGuides = request.ranking !== 'model' && pipeline.guides.length > 0;
-    // The encoder runs beside the guides.
+    // Started now, the encoder can take another lane while the guides work.
     const encoding = request.ranking === 'guides' || !model ? undefined : this.model();
     const [guideScores] = await allEnded([usesGuides ? this.guideTotals() : undefined, encoding] as const);
     if (request.ranking === 'guides' || !model) {

@@ -37,7 +37,7 @@ type Answer = Omit<SearchResult, 'ms'>;
 
 /** Queries that share a pass attend over each other's steps, so sharing pays only where each has few. */
 const SHARING = { queries: 8, largestK: 20 };
-/** One group's models run in other lanes while this thread ranks the other group. */
+/** Some groups' models run in other lanes while this thread ranks another. */
 const GROUPS_AT_ONCE = 4;
 
 function groupSize({ model, pipeline }: SearchContext, k: number): number {

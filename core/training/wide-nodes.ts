@@ -1,3 +1,4 @@
+import { getOrAdd } from '../maps.js';
 import { permutation, type Random } from '../random.js';
 import type { Sample } from '../trie/edge-columns.js';
 import { pathTo, ROOT, type IdentifierTrie } from '../trie/trie.js';
@@ -21,8 +22,7 @@ export function sampleWideNodes(
   for (const { targets, matches } of batch) {
     for (const child of targets.flatMap(({ leaf }) => pathTo(trie, leaf))) {
       const { parent: node, branch } = trie.node(child);
-      const own = passed.get(node) ?? { targets: 0, sample: new Map() };
-      passed.set(node, own);
+      const own = getOrAdd(passed, node, () => ({ targets: 0, sample: new Map() }));
       own.targets++;
       for (const needed of [branch, ...(matches?.leads.get(node)?.keys() ?? [])]) own.sample.set(needed, 0);
     }
